@@ -14,13 +14,13 @@ from scipy.special import expit, logit
 from scipy.stats import norm
 
 from curate.evidence.benchmark import MACRO
-from curate.scoring.sample_metrics import Row, Sample, differences
+from curate.measure.agreement import share_by_patient, stratified_proportion
+from curate.measure.bootstrap import Resamples
+from curate.measure.intervals import difference
+from curate.measure.metrics import auroc_interval, calibration_bins, share_of
+from curate.measure.sample_metrics import Row, Sample, differences
 from curate.stages.audit.doubts import GOOD
 from curate.stages.cards.census import Census
-from curate.stats.agreement import share_by_patient, stratified_proportion
-from curate.stats.bootstrap import Resamples
-from curate.stats.intervals import difference
-from curate.stats.metrics import auroc_interval, calibration_bins, share_of
 from curate.vocabulary import schema_of
 
 TARGET = 0.92

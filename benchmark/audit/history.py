@@ -11,10 +11,10 @@ import sys
 import numpy as np
 import pandas as pd
 
+from curate.measure.metrics import auroc_interval
 from curate.stages.audit.doubts import DIRECTIONS
 from curate.stages.audit.expert_labels import panel, read_answers
 from curate.stages.audit.probe import mean_of_other_studies
-from curate.stats.metrics import auroc_interval
 from curate.store import CuratedDataset
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from curate.measure.bootstrap import Resamples, estimate, ratio
 from curate.stages.reports.splitting import text_key
-from curate.stats.bootstrap import Resamples, estimate, ratio
 
 
 def f1_with_interval(

@@ -5,8 +5,8 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmark.speed.harness import Measurement, seconds
-from curate.stats.bootstrap import Resamples, estimate
-from curate.stats.metrics import binary_metrics
+from curate.measure.bootstrap import Resamples, estimate
+from curate.measure.metrics import binary_metrics
 
 PREVALENCES = (0.7, 0.01, 0.06, 0.03, 0.13, 0.12)
 

@@ -8,7 +8,7 @@ from cleanlab.filter import find_label_issues
 from cleanlab.rank import get_label_quality_scores
 
 from curate.evidence.audit import FEWEST_OF_EACH, TOO_RARE, AuditedFinding, Trust
-from curate.stats.metrics import auroc_interval
+from curate.measure.metrics import auroc_interval
 
 DIRECTIONS = {1: "doubtful_positive", 0: "possibly_missed"}
 # The lower end of the AUROC's interval that each verdict needs.

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from curate.corpora.locating import bundled_file
 from curate.evidence.audit import FlagCheck
 from curate.evidence.expert_labels import Agreement, ExpertLabelsSummary, Publication, Share
+from curate.measure.agreement import cohen_kappa, share_by_patient
 from curate.schema import Schema
-from curate.stats.agreement import cohen_kappa, share_by_patient
 from curate.store import CuratedDataset
 
 

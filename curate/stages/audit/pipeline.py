@@ -9,9 +9,9 @@ import pandas as pd
 from curate.evidence.audit import AuditSummary
 from curate.execution import Executor
 from curate.files import hash_file
+from curate.measure.predictions_file import read_predictions
 from curate.models.embeddings import Backbone, count_missing, fill_cache, find_cached
 from curate.progress import progress_bar, remark
-from curate.scoring.predictions_file import read_predictions
 from curate.stages.audit import probe
 from curate.stages.audit.contact_sheet import draw_contact_sheet
 from curate.stages.audit.doubts import common_enough, rank_doubts

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from curate.scoring.predictions_file import MOST_NAMED, Predicted
+from curate.measure.metrics import auroc_interval
+from curate.measure.predictions_file import MOST_NAMED, Predicted
 from curate.stages.audit.doubts import common_enough
-from curate.stats.metrics import auroc_interval
 from curate.wording import listed
 
 # How much better a model may do on train than elsewhere before it looks fitted to those labels.

@@ -10,9 +10,9 @@ import numpy as np
 
 from curate.execution import Executor
 from curate.files import PARTIAL_SUFFIX, hash_values
+from curate.measure.prediction_scores import choose_thresholds
 from curate.models.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.progress import remark
-from curate.scoring.prediction_scores import choose_thresholds
 from curate.stages.benchmark.learners import PREDICTION_COST, Fit, Learner, Workload
 from curate.stages.benchmark.participants import Examples, Images
 

@@ -11,12 +11,12 @@ from pydantic import BaseModel
 
 from curate.errors import UsageError
 from curate.execution import Executor
+from curate.measure.metrics import has_both_classes
 from curate.models.cache_files import remove_cached, write_cached, writing_cached
 from curate.models.embeddings import Backbone, count_missing, fill_cache
 from curate.models.heads import LinearHead, fit_head
 from curate.models.schedule import Schedule
 from curate.stages.benchmark.participants import Examples, Images
-from curate.stats.metrics import has_both_classes
 
 if TYPE_CHECKING:
     from curate.models.backbones import Device

@@ -12,11 +12,11 @@ import pandas as pd
 from curate.errors import UsageError
 from curate.evidence.benchmark import RunDataset
 from curate.files import hash_values
+from curate.measure.grouping import chosen_columns, grouped_rows
+from curate.measure.metrics import has_both_classes
 from curate.schema import Status
-from curate.scoring.grouping import chosen_columns, grouped_rows
 from curate.stages.benchmark.folds import fold_splits
 from curate.stages.benchmark.shared_findings import SharedFindings, share_findings
-from curate.stats.metrics import has_both_classes
 from curate.store import CuratedDataset
 from curate.vocabulary import paper_schema
 from curate.wording import distinct_names

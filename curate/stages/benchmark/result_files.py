@@ -10,7 +10,7 @@ import yaml
 
 from curate.evidence.benchmark import FORMAT_VERSION, MACRO, BenchmarkSummary, RunSummary
 from curate.files import atomic_path, write_atomically
-from curate.scoring.tables import RESULT_COLUMNS, refuse_foreign_folder, write_tables
+from curate.measure.tables import RESULT_COLUMNS, refuse_foreign_folder, write_tables
 from curate.stages.benchmark.model_folders import ModelFolder
 from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.protocol import Protocol

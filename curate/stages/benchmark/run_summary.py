@@ -18,7 +18,7 @@ from curate.evidence.benchmark import (
     TransferFigure,
 )
 from curate.evidence.subgroups import EVERYONE
-from curate.scoring.shortfall_warnings import raise_warnings
+from curate.measure.shortfall_warnings import raise_warnings
 from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.run_tables import Evaluation

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from curate.evidence.benchmark import SourceResult
-from curate.scoring.prediction_scores import Predictions, Tables, score, score_all
-from curate.scoring.sample_metrics import Row, Sample, differences, resample
-from curate.scoring.shortfall_warnings import Comparison
-from curate.scoring.tables import as_frames
+from curate.measure.metrics import RANKING_METRICS
+from curate.measure.prediction_scores import Predictions, Tables, score, score_all
+from curate.measure.sample_metrics import Row, Sample, differences, resample
+from curate.measure.shortfall_warnings import Comparison
+from curate.measure.tables import as_frames
 from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.shortcut_baselines import device_shares, metadata_columns, predict_from_metadata
 from curate.stages.benchmark.training_plan import Plan
-from curate.stats.metrics import RANKING_METRICS
 
 BALANCING_METRICS = (*RANKING_METRICS, "ece")
 _ROW_COLUMNS = ["split", "image_id", "patient_id", "sex", "age_group", "fold"]

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from curate.evidence.benchmark import FEW_PATIENTS
+from curate.measure.bootstrap import Resamples
+from curate.measure.intervals import difference
+from curate.measure.metrics import share_of
+from curate.measure.sample_metrics import Row
 from curate.models.heads import fit_head
-from curate.scoring.sample_metrics import Row
 from curate.stages.benchmark.participants import Participant
-from curate.stats.bootstrap import Resamples
-from curate.stats.intervals import difference
-from curate.stats.metrics import share_of
 from curate.vocabulary import vocabulary
 
 NUMBERS = ("age", "original_width", "original_height")

@@ -8,13 +8,13 @@ import pandas as pd
 
 from curate.evidence.benchmark import FEW_PATIENTS, MACRO, Interval, SourceFigure, SourceResult
 from curate.files import hash_values
+from curate.measure import intervals
+from curate.measure.bootstrap import Resamples
+from curate.measure.metrics import confusion_metrics, share_of
 from curate.schema import SPLITS
 from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.learners import Learner
 from curate.stages.benchmark.participants import Examples, Participant
-from curate.stats import intervals
-from curate.stats.bootstrap import Resamples
-from curate.stats.metrics import confusion_metrics, share_of
 
 SOURCE_METRICS = ("sensitivity", "specificity", "f1")
 

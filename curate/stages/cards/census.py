@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from curate.groups import attribute_groups
+from curate.measure.agreement import share_interval
+from curate.measure.intervals import toward_theory
 from curate.schema import AGE_GROUPS, SEXES, Attribute, Schema
-from curate.stats.agreement import share_interval
-from curate.stats.intervals import toward_theory
 
 SEX_TITLES = dict(zip(SEXES, ("Female", "Male"), strict=True))
 AGE_TITLES = dict(zip(AGE_GROUPS, ("Under 40", "40 to 64", "65 and over"), strict=True))

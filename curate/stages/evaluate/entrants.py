@@ -12,12 +12,12 @@ import pandas as pd
 from curate.errors import DataError, UsageError
 from curate.evidence.evaluation import ThresholdSource
 from curate.files import hash_file
+from curate.measure.grouping import chosen_columns, grouped_rows
+from curate.measure.metrics import has_both_classes
+from curate.measure.prediction_scores import Predictions, choose_thresholds
+from curate.measure.predictions_file import MOST_NAMED, Predicted, read_models
+from curate.measure.sample_metrics import Measured, Sample, resample
 from curate.schema import SPLITS, Schema, Status
-from curate.scoring.grouping import chosen_columns, grouped_rows
-from curate.scoring.prediction_scores import Predictions, choose_thresholds
-from curate.scoring.predictions_file import MOST_NAMED, Predicted, read_models
-from curate.scoring.sample_metrics import Measured, Sample, resample
-from curate.stats.metrics import has_both_classes
 from curate.store import CuratedDataset
 from curate.wording import counted, distinct_names, listed
 

@@ -12,10 +12,10 @@ from curate.evidence.benchmark import MACRO, Interval
 from curate.evidence.evaluation import EvaluationSummary
 from curate.evidence.subgroups import EVERYONE
 from curate.files import hash_values
-from curate.scoring.prediction_scores import score_all
-from curate.scoring.sample_metrics import METRICS, Row, differences
-from curate.scoring.shortfall_warnings import Comparison, raise_warnings
-from curate.scoring.tables import as_frames
+from curate.measure.prediction_scores import score_all
+from curate.measure.sample_metrics import METRICS, Row, differences
+from curate.measure.shortfall_warnings import Comparison, raise_warnings
+from curate.measure.tables import as_frames
 from curate.stages.evaluate.entrants import Entrant, Trial, read_entrants
 from curate.stages.evaluate.result_files import check_output_folder, write_files
 from curate.store import CuratedDataset

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from curate.measure.metrics import CALIBRATION_BINS, calibration_bins
 from curate.stages.evaluate.entrants import Entrant
-from curate.stats.metrics import CALIBRATION_BINS, calibration_bins
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

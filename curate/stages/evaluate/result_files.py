@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from curate.files import write_atomically
-from curate.scoring.tables import RESULT_COLUMNS, refuse_foreign_folder, write_tables
+from curate.measure.tables import RESULT_COLUMNS, refuse_foreign_folder, write_tables
 from curate.stages.evaluate.entrants import Entrant
 from curate.stages.evaluate.paper_tables import as_latex, as_markdown, paper_tables
 from curate.stages.evaluate.plots import FORMATS, PLOTS, draw_plot

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from curate.evidence.audit import AuditSummary
 from curate.groups import attribute_groups
+from curate.measure.predictions_file import read_predictions
 from curate.schema import AGE_GROUPS, IN_DATASET, SEXES, SPLITS, UNCERTAIN, VIEWS, Status
-from curate.scoring.predictions_file import read_predictions
 from curate.stages.explore.facets import Category, Facets, Tags
 from curate.store import CuratedDataset
 from curate.wording import agree

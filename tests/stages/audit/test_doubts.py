@@ -5,9 +5,9 @@ from cleanlab.filter import find_label_issues
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+from curate.measure.metrics import auroc_interval
 from curate.stages.audit import probe
 from curate.stages.audit.doubts import rank_doubts
-from curate.stats.metrics import auroc_interval
 from curate.vocabulary import paper_schema
 
 

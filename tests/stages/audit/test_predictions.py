@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from curate.errors import DataError
-from curate.scoring.predictions_file import read_predictions
+from curate.measure.predictions_file import read_predictions
 from curate.stages.audit.prediction_checks import gap_warnings, memorisation_warnings
 from curate.vocabulary import paper_schema, schema_of
 

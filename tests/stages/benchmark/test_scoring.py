@@ -6,12 +6,12 @@ import pytest
 from scipy.special import expit
 
 from curate.evidence.subgroups import Subgroup
+from curate.measure.bootstrap import Resamples
+from curate.measure.prediction_scores import Predictions, score
+from curate.measure.sample_metrics import Sample
+from curate.measure.shortfall_warnings import adjust, raise_warnings
 from curate.schema import AGE_GROUPS, SEXES
-from curate.scoring.prediction_scores import Predictions, score
-from curate.scoring.sample_metrics import Sample
-from curate.scoring.shortfall_warnings import adjust, raise_warnings
 from curate.stages.benchmark.source_classifier import match_views
-from curate.stats.bootstrap import Resamples
 from curate.vocabulary import paper_schema
 
 PAPER = paper_schema()

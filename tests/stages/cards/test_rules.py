@@ -9,10 +9,10 @@ import pytest
 from cards.rules import PAGE, declared_rules, with_current_rules
 from curate.evidence.build import BuildSummary, Corrections
 from curate.evidence.expert_labels import Agreement, ExpertLabelsSummary, Publication, Share
+from curate.measure.agreement import wilson_interval
 from curate.stages.cards.document import Card
 from curate.stages.cards.profiles import reference_profiles
 from curate.stages.cards.section import Sources
-from curate.stats.agreement import wilson_interval
 from curate.store import CuratedDataset
 from tests.paper import DISEASES, PAPER
 

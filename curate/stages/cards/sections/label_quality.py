@@ -2,10 +2,10 @@
 
 from curate.evidence.audit import AuditSummary, ImageChecks
 from curate.evidence.expert_labels import ExpertLabelsSummary, Share
+from curate.measure.agreement import wilson_interval
 from curate.resources.reference import published_table
 from curate.stages.cards.markdown import BLANK, count, counted, decimal, interval, listed, percent
 from curate.stages.cards.section import Rule, Section, Severity
-from curate.stats.agreement import wilson_interval
 from curate.store import Evidence
 
 LOW_PRECISION, FEWEST_READ = 0.8, 20

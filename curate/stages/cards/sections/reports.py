@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from curate.evidence.reports import CheckedFinding, ReportsSummary, Tally
+from curate.measure.agreement import wilson_interval
 from curate.stages.cards.markdown import BLANK, count, counted, listed, percent
 from curate.stages.cards.section import Rule, Section, Severity
-from curate.stats.agreement import wilson_interval
 from curate.store import Evidence
 
 NOTABLE_SHARE = 0.05

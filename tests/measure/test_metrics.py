@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
 
-from curate.stats.bootstrap import Resamples
-from curate.stats.metrics import binary_metrics, threshold_curve
+from curate.measure.bootstrap import Resamples
+from curate.measure.metrics import binary_metrics, threshold_curve
 
 
 def sample(seed, rows=80, decimals=1):

@@ -9,8 +9,11 @@ import numpy as np
 from curate.evidence.benchmark import FEWEST_TO_TEST, NOT_LABELLED, UNDERDIAGNOSIS, Contrast
 from curate.evidence.subgroups import EVERYONE, Subgroup
 from curate.execution import Threads, available_cores
-from curate.progress import progress_bar
-from curate.scoring.sample_metrics import (
+from curate.measure.bootstrap import Resamples
+from curate.measure.comparisons import shortfall_p_value
+from curate.measure.intervals import difference
+from curate.measure.metrics import RANKING_METRICS, binary_metrics, has_both_classes, threshold_curve
+from curate.measure.sample_metrics import (
     METRICS,
     Measured,
     Row,
@@ -19,11 +22,8 @@ from curate.scoring.sample_metrics import (
     each_and_macro,
     measured_in_both,
 )
-from curate.scoring.shortfall_warnings import Comparison, adjust
-from curate.stats.bootstrap import Resamples
-from curate.stats.comparisons import shortfall_p_value
-from curate.stats.intervals import difference
-from curate.stats.metrics import RANKING_METRICS, binary_metrics, has_both_classes, threshold_curve
+from curate.measure.shortfall_warnings import Comparison, adjust
+from curate.progress import progress_bar
 
 # Only metrics that prevalence does not move can raise a warning.
 TESTED = {"shift": ("auroc", "ber"), "subgroup": ("auroc", "sensitivity")}

@@ -8,8 +8,8 @@ import pandas as pd
 
 from curate.errors import UsageError
 from curate.files import write_atomically
-from curate.scoring.prediction_scores import Tables
-from curate.scoring.shortfall_warnings import Comparison
+from curate.measure.prediction_scores import Tables
+from curate.measure.shortfall_warnings import Comparison
 
 RESULT_COLUMNS = [
     *("model", "train", "test", "subgroup", "finding", "metric", "value", "low", "high", "n"),

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from curate.stats import intervals
-from curate.stats.bootstrap import Estimate, Resamples, ratio
-from curate.stats.intervals import Measure, effective_patients
+from curate.measure import intervals
+from curate.measure.bootstrap import Estimate, Resamples, ratio
+from curate.measure.intervals import Measure, effective_patients
 
 RANKING_METRICS = ("auroc", "auprc")
 THRESHOLD_METRICS = ("sensitivity", "specificity", "f1", "ber")

@@ -10,11 +10,11 @@ import pandas as pd
 from curate.evidence.benchmark import FEW_PATIENTS, MACRO, UNDERDIAGNOSIS
 from curate.evidence.subgroups import Subgroup
 from curate.files import hash_values
-from curate.scoring.grouping import partitions
-from curate.stats import intervals
-from curate.stats.bootstrap import Resamples
-from curate.stats.intervals import Measure
-from curate.stats.metrics import RANKING_METRICS, THRESHOLD_METRICS, binary_metrics
+from curate.measure import intervals
+from curate.measure.bootstrap import Resamples
+from curate.measure.grouping import partitions
+from curate.measure.intervals import Measure
+from curate.measure.metrics import RANKING_METRICS, THRESHOLD_METRICS, binary_metrics
 
 METRICS = (*RANKING_METRICS, *THRESHOLD_METRICS, "ece", "prevalence")
 

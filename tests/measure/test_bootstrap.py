@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from curate.stats.bootstrap import Resamples, estimate, mean_of
-from curate.stats.comparisons import holm, shortfall_p_value
-from curate.stats.metrics import binary_metrics
+from curate.measure.bootstrap import Resamples, estimate, mean_of
+from curate.measure.comparisons import holm, shortfall_p_value
+from curate.measure.metrics import binary_metrics
 
 
 def test_copies_of_a_patients_image_do_not_narrow_the_interval():

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, stdtrit
 
-from curate.stats.bootstrap import TAIL, Estimate, mean_of
+from curate.measure.bootstrap import TAIL, Estimate, mean_of
 
 # Theory counts for as much as the spread observed among this many patients.
 _PRIOR_PATIENTS = 10

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from curate.evidence.benchmark import MACRO, UNDERDIAGNOSIS, Contrast, Shortfall
 from curate.evidence.subgroups import Subgroup
-from curate.stats.comparisons import holm
+from curate.measure.comparisons import holm
 
 FALSE_ALARM_RATE = 0.05
 _METRIC_WORDS = {

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from curate.stats import intervals
-from curate.stats.bootstrap import Resamples
-from curate.stats.metrics import auroc_interval, binary_metrics, share_of
+from curate.measure import intervals
+from curate.measure.bootstrap import Resamples
+from curate.measure.metrics import auroc_interval, binary_metrics, share_of
 
 
 @pytest.mark.parametrize("hits", [0, 3])

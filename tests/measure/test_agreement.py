@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
-from curate.stats.agreement import (
+from curate.measure.agreement import (
     cohen_kappa,
     fleiss_kappa,
     share_by_patient,

@@ -1,0 +1,1 @@
+"""From predictions to figures, intervals and warnings, whoever trained the model; and readers' agreement."""

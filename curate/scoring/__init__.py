@@ -1,1 +1,0 @@
-"""From predictions to figures, intervals and warnings, whoever trained the model."""

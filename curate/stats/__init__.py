@@ -1,1 +1,0 @@
-"""Metrics, intervals and agreement: pure functions on arrays."""
