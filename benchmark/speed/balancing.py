@@ -7,10 +7,10 @@ import pandas as pd
 
 from benchmark.speed._corpora import draw_labels
 from benchmark.speed.harness import Measurement, sample_data, seconds
+from curate.cohort.rules import Cohort
 from curate.corpora import load_recipe
 from curate.images.normalise import thumbnail
 from curate.stages.build.balance import balance
-from curate.stages.build.cohort import Cohort
 from curate.store import BuildSettings
 from curate.vocabulary import paper_schema
 

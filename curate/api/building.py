@@ -17,22 +17,14 @@ from curate.corpora.defaults import default_options
 from curate.corpora.findings import choose_findings
 from curate.errors import DataError, UsageError
 from curate.execution import open_executor
-from curate.stages.build.expectations import require_passed
-from curate.stages.build.integrity import check_contents, check_files
 from curate.stages.build.pipeline import Build
 from curate.stages.hub.snapshots import local_copy
 from curate.store import BuildSettings, CuratedDataset, Manifest
 from curate.store.layout import Layout
 from curate.store.publishing import claim
-from curate.vocabulary import is_paper
 from curate.wording import agree
-
-
-class _Usual(str):
-    """A default that the recipe or the other options may replace, unlike the same word when it is given."""
-
-
-_PA, _TARGETS = _Usual("PA"), _Usual("targets")
+from curate.writer.expectations import require_passed
+from curate.writer.integrity import check_contents, check_files
 
 
 def build(
@@ -43,8 +35,8 @@ def build(
     labels_only: bool = False,
     size: int = 512,
     findings: str | Sequence[str] | None = None,
-    views: str | Sequence[str] | None = _PA,
-    cohort: str | None = _TARGETS,
+    views: str | Sequence[str] | None = None,
+    cohort: str | None = None,
     uncertain: str = "negative",
     where: str | Sequence[str] = (),
     one_per_patient: bool = False,
@@ -73,8 +65,8 @@ def build(
         "labels_only": labels_only,
         "size": size,
         "findings": _listed(findings),
-        "views": None if views is _PA else _listed(views),
-        "cohort": None if cohort is _TARGETS else cohort,
+        "views": _listed(views),
+        "cohort": cohort,
         "uncertain": uncertain,
         "where": [where] if isinstance(where, str) else where,
         "one_per_patient": one_per_patient,
@@ -117,7 +109,7 @@ def build(
     if corpus is None and not labels_only:
         _refuse_to_drop_images(folder)
         given["labels_only"] = True
-    defaults = default_options(chosen, _listed(findings)) | _kept_cohort(folder, chosen, given)
+    defaults = default_options(chosen, _listed(findings))
     settings = _settings(defaults | given | {"join": [path.name for path in joined]})
     # A film of unknown view could be either frontal one, so only a narrower choice leaves it out.
     widens = {"PA", "AP"} <= set(asked.views) if "views" in given else "views" not in defaults
@@ -243,20 +235,6 @@ def _find_again(position: int, dataset: CuratedDataset, corpus: Path | None) -> 
             "the folder that you give as --source."
         )
     return found
-
-
-def _kept_cohort(folder: Path, recipe: Recipe, given: Mapping[str, object]) -> dict[str, object]:
-    """Release 0.1.0 took `targets` from a recipe without a normal class too, and such a folder keeps it."""
-    if (
-        recipe.normal
-        or recipe.defaults.cohort
-        or "findings" in given
-        or not Layout(folder).manifest.is_file()
-    ):
-        return {}
-    earlier = CuratedDataset(folder)
-    applies = is_paper(earlier.schema) and recipe.fits_format_1 and earlier.settings.cohort == "targets"
-    return {"cohort": "targets"} if applies else {}
 
 
 def _stored_recipe(manifest: Manifest, origin: str) -> Recipe:

@@ -9,10 +9,10 @@ import pyarrow as pa
 from curate.api.building import rebuild
 from curate.errors import UsageError
 from curate.schema import SPLITS, Status
-from curate.stages.build.prune_choices import Chooser
-from curate.stages.build.pruning import PRUNED_COLUMNS, read_pruned
+from curate.stages.edit.prune_choices import Chooser
 from curate.store import CuratedDataset
 from curate.store.decisions import PRUNED
+from curate.writer.pruning import PRUNED_COLUMNS, read_pruned
 
 
 def prune(

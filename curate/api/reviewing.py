@@ -9,12 +9,12 @@ import pandas as pd
 from curate.errors import DataError, UsageError
 from curate.evidence.review import ReviewSummary
 from curate.files import write_atomically
+from curate.readings.database import open_log
+from curate.readings.opinions import LABEL, Review, read_review
+from curate.readings.records import tidy_name
 from curate.stages.cards import write_card
 from curate.stages.review import corrections, packs
-from curate.stages.review.database import open_log
-from curate.stages.review.opinions import LABEL, Review, read_review
 from curate.stages.review.population import Population
-from curate.stages.review.records import tidy_name
 from curate.stages.review.sampling import draw_sample
 from curate.stages.review.spreadsheets import is_verdict_table, verdict_table
 from curate.stages.review.summary import anonymous, summarise

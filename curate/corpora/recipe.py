@@ -16,7 +16,7 @@ from pydantic import (
 from curate.corpora.words import fold
 from curate.schema import LONGEST_NAME, NO_FINDING, OLDEST_AGE, RESERVED_NAMES, Finding
 from curate.store import about
-from curate.vocabulary import column_name, describe, name_of, paper_schema, vocabulary
+from curate.vocabulary import column_name, describe, name_of, vocabulary
 
 RECIPE_FORMAT = 1
 
@@ -30,13 +30,6 @@ Words = Annotated[list[str], BeforeValidator(lambda words: [words] if isinstance
 Names = Annotated[
     list[str], BeforeValidator(lambda names: names.split(",") if isinstance(names, str) else names)
 ]
-# Keys that release 0.1.0 refuses. A manifest leaves them out where unused, so that it reads the rest.
-_ADDED_KEYS = {
-    "recipe": ("splits", "defaults"),
-    "finding": ("narrower", "title", "caution", "disease"),
-    "table": ("listing", "skip", "from_path", "image_folders", "masks"),
-    "columns": ("split", "attributes"),
-}
 
 
 def is_free(name: str) -> bool:
@@ -257,28 +250,7 @@ class Recipe(_Section):
 
     def as_stored(self) -> dict[str, Any]:
         """The recipe as JSON, for a manifest."""
-        stored = self.model_dump(mode="json")
-        stored["defaults"] = self.defaults.model_dump(exclude_defaults=True)
-        for section, keys in _sections_with_added_keys(stored):
-            for key in keys:
-                if section[key] in (None, "", [], {}) or (key, section[key]) == ("image_folders", False):
-                    del section[key]
-        return stored
-
-    @property
-    def fits_format_1(self) -> bool:
-        """Whether release 0.1.0 reads what `as_stored` gives."""
-        added = any(key in part for part, keys in _sections_with_added_keys(self.as_stored()) for key in keys)
-        return not added and self.name.isascii() and self.findings.keys() <= set(paper_schema().names)
-
-
-def _sections_with_added_keys(stored: dict[str, Any]) -> list[tuple[dict[str, Any], tuple[str, ...]]]:
-    return [
-        (stored, _ADDED_KEYS["recipe"]),
-        *((mapped, _ADDED_KEYS["finding"]) for mapped in stored["findings"].values()),
-        *([(stored["table"], _ADDED_KEYS["table"])] if stored["table"] else []),
-        *([(stored["table"]["columns"], _ADDED_KEYS["columns"])] if stored["table"] else []),
-    ]
+        return self.model_dump(mode="json")
 
 
 def _refuse_two_meanings(section: dict[str, list[str]]) -> None:

@@ -52,17 +52,7 @@ def decode(content: bytes, size: int | None = None) -> Picture:
         swap, mirrored = turn
         pixels = np.ascontiguousarray(np.flip(pixels.T if swap else pixels, mirrored))
         width, height = (height, width) if swap else (width, height)
-    return Picture(pixels, _white(pixels), width, height, revised=negative or bool(turn))
-
-
-def recall(content: bytes, pixels: np.ndarray) -> Picture | None:
-    """The `pixels` that release 0.1.0 made of a file, unless its header shows that they may be wrong."""
-    if is_dicom(content):
-        from curate.images.dicom import recall_dicom
-
-        return recall_dicom(content, pixels)
-    with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
-        return None if _turn(image, content) or _is_negative(image) else Picture(pixels, 255, *image.size)
+    return Picture(pixels, _white(pixels), width, height)
 
 
 def _turn(image: Image.Image, content: bytes) -> tuple[bool, tuple[int, ...]] | None:

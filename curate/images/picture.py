@@ -7,7 +7,7 @@ import numpy as np
 from curate.images.dicom_headers import Header
 
 # Raise this when the same file would give other pixels, so that no cache of the earlier ones is trusted.
-PIXEL_METHOD = 2
+PIXEL_METHOD = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,4 @@ class Picture:
     width: int
     height: int
     header: Header = field(default_factory=Header)
-    revised: bool = False
-    """Whether release 0.1.0 made another picture of the same file."""
     polarity_in_doubt: bool = False

@@ -74,12 +74,6 @@ class BuildSettings(_Frozen):
     def conditions(self) -> list[Condition]:
         return [parse_condition(text) for text in self.where]
 
-    @property
-    def fits_format_1(self) -> bool:
-        """Whether release 0.1.0 has every option that was used, the choice of findings apart."""
-        added = ("split", "fractions", "where", "one_per_patient", "join")
-        return all(getattr(self, name) == BuildSettings.model_fields[name].default for name in added)
-
 
 class Hashes(_Frozen):
     """The parts of the fingerprint. A labels-only dataset has no `pixels`, and most have no `attributes`."""

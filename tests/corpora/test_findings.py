@@ -12,7 +12,6 @@ from curate.corpora.findings import choose_findings, offered_findings
 from curate.corpora.words import fold
 from curate.errors import UsageError
 from curate.images.source import Source
-from curate.phantoms.layouts import LAYOUTS
 from curate.vocabulary import name_of, vocabulary
 from tests.corpora.helpers import cells, notices
 from tests.paper import FINDINGS
@@ -60,11 +59,6 @@ def test_every_label_of_a_corpus_is_in_some_finding_of_all(name):
 @pytest.mark.parametrize(("name", "chosen"), [("chestxray14", "nih14"), ("chexpert", "chexpert14")])
 def test_all_is_the_corpus_s_own_set(name, chosen):
     assert set(choose_findings(load_recipe(name), ["all"]).names) == set(vocabulary().sets[chosen])
-
-
-@pytest.mark.parametrize("name", sorted(LAYOUTS))
-def test_the_default_choice_is_stored_as_the_first_release_reads_it(name):
-    assert choose_findings(load_recipe(name), ["paper"]).recipe.fits_format_1
 
 
 def test_sets_names_and_synonyms_mix_in_the_order_given():

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from curate.cohort.rules import Cohort
 from curate.corpora import bundled_file, load_recipe, read_corpus
 from curate.schema import Status
-from curate.stages.build.cohort import Cohort
 from curate.store import BuildSettings
 from tests.corpora.helpers import notices, read
 from tests.paper import DISEASES, FINDINGS, PAPER

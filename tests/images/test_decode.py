@@ -41,7 +41,6 @@ def test_a_picture_is_set_upright_by_its_exif_tag(orientation, format):
     assert upright.shape == ((80, 48) if orientation > 4 else (48, 80))
     assert np.abs(output(content) - upright).max() <= 1
     assert output(content, 12).shape == ((20, 12) if orientation > 4 else (12, 20))
-    assert decode(content).revised == (orientation > 1 and format != "TIFF")
 
 
 def test_a_damaged_exif_block_is_ignored():
@@ -56,7 +55,6 @@ def test_a_tiff_in_which_white_is_zero_is_no_negative(kind, white):
     entry = struct.Struct(f"{'>' if content.startswith(b'MM') else '<'}HHIH")
     content = content.replace(entry.pack(262, 3, 1, 1), entry.pack(262, 3, 1, 0))
     assert np.array_equal(output(content), RAMP)
-    assert decode(content).revised == (kind != "u1")
 
 
 def test_released_images_rgba_among_them_match_pillow(sample_data):

@@ -46,42 +46,38 @@ def without_start(count):
     return np.where(count >= LEVELS, 0, LEVELS)
 
 
-# The file, the row that a viewer shows, and whether release 0.1.0 showed another.
+# The file, and the row that a viewer shows.
 SHOWN = {
-    "narrow table": (voi([256, 0, 12], 1000 + 4 * LEVELS), (1000 + 4 * LEVELS) * 255 / 4095, True),
-    "narrow 16-bit table": (voi([256, 0, 16], 9000 + 80 * LEVELS), (9000 + 80 * LEVELS) / 257, True),
-    "8-bit entries as bytes": (voi([256, 0, 8], SQUARES, "u1"), SQUARES, False),
-    "8-bit entries as words": (voi([4096, 0, 8], np.arange(4096) // 16, pixels=DEEP), LEVELS, True),
-    "overstated bits": (voi([256, 0, 16], DEEP[0]), LEVELS, False),
-    "understated bits": (voi([256, 0, 10], DEEP[0]), LEVELS, False),
-    "65,536 entries": (voi([0, 0, 16], np.arange(65536).clip(0, 255) * 257), LEVELS, False),
-    "table from below zero": (voi([4096, -2048, 12], np.arange(4096), pixels=SIGNED), LEVELS, False),
+    "narrow table": (voi([256, 0, 12], 1000 + 4 * LEVELS), (1000 + 4 * LEVELS) * 255 / 4095),
+    "narrow 16-bit table": (voi([256, 0, 16], 9000 + 80 * LEVELS), (9000 + 80 * LEVELS) / 257),
+    "8-bit entries as bytes": (voi([256, 0, 8], SQUARES, "u1"), SQUARES),
+    "8-bit entries as words": (voi([4096, 0, 8], np.arange(4096) // 16, pixels=DEEP), LEVELS),
+    "overstated bits": (voi([256, 0, 16], DEEP[0]), LEVELS),
+    "understated bits": (voi([256, 0, 10], DEEP[0]), LEVELS),
+    "65,536 entries": (voi([0, 0, 16], np.arange(65536).clip(0, 255) * 257), LEVELS),
+    "table from below zero": (voi([4096, -2048, 12], np.arange(4096), pixels=SIGNED), LEVELS),
     "modality table": (
         dicom(WORDS, ModalityLUTSequence=lookup_table([256, 0, 16], (SQUARES * 16).tolist()), **WINDOW),
         SQUARES * 16 * 255 / 4095,
-        False,
     ),
-    "negative slope": (dicom(DEEP, RescaleSlope=-1, RescaleIntercept=4095), 255 - LEVELS, False),
+    "negative slope": (dicom(DEEP, RescaleSlope=-1, RescaleIntercept=4095), 255 - LEVELS),
     "negative slope and window": (
         dicom(DEEP, RescaleSlope=-1, RescaleIntercept=4095, **WINDOW),
         255 - LEVELS,
-        True,
     ),
-    "slope alone": (dicom(DEEP, RescaleSlope=16, **WINDOW), LEVELS, False),
+    "slope alone": (dicom(DEEP, RescaleSlope=16, **WINDOW), LEVELS),
     "empty tags": (
         dicom(
             DEEP, RescaleSlope="", RescaleIntercept="", VOILUTFunction="", PixelPaddingValue=None, **WINDOW
         ),
         LEVELS,
-        False,
     ),
-    "empty sequences": (dicom(DEEP, VOILUTSequence=[Dataset()], ModalityLUTSequence=[]), LEVELS, True),
+    "empty sequences": (dicom(DEEP, VOILUTSequence=[Dataset()], ModalityLUTSequence=[]), LEVELS),
     "sigmoid": (
         dicom(DEEP, VOILUTFunction="SIGMOID", **WINDOW),
         255 / (1 + np.exp(-4 * (DEEP[0] - 2048.0) / 4096)),
-        False,
     ),
-    "padding": (dicom(padded(WORDS + 500, 4095), PixelPaddingValue=4095), without_start(1), True),
+    "padding": (dicom(padded(WORDS + 500, 4095), PixelPaddingValue=4095), without_start(1)),
     "padding range": (
         dicom(
             padded(WORDS.astype(np.int16), -2000, -1990),
@@ -89,28 +85,25 @@ SHOWN = {
             PixelPaddingRangeLimit=-1990,
         ),
         without_start(2),
-        True,
     ),
     "padding of a negative": (
         dicom(padded(755 - WORDS, 0), "MONOCHROME1", PixelPaddingValue=0),
         without_start(1),
-        True,
     ),
-    "padding that does not occur": (dicom(WORDS, PixelPaddingValue=4095), LEVELS, False),
-    "palette": (palette(16, "<u2", 257), 0.886 * (255 - LEVELS), True),
-    "palette of bytes": (palette(8, "u1", 1), 0.886 * (255 - LEVELS), True),
-    "palette of 8-bit words": (palette(8, "<u2", 1), 0.886 * (255 - LEVELS), True),
-    "inverse": (dicom(DEEP, PresentationLUTShape="INVERSE"), 255 - LEVELS, True),
-    "inverse said twice": (dicom(DEEP, "MONOCHROME1", PresentationLUTShape="INVERSE"), 255 - LEVELS, False),
-    "identity on a negative": (dicom(DEEP, "MONOCHROME1", PresentationLUTShape="IDENTITY"), LEVELS, True),
+    "padding that does not occur": (dicom(WORDS, PixelPaddingValue=4095), LEVELS),
+    "palette": (palette(16, "<u2", 257), 0.886 * (255 - LEVELS)),
+    "palette of bytes": (palette(8, "u1", 1), 0.886 * (255 - LEVELS)),
+    "palette of 8-bit words": (palette(8, "<u2", 1), 0.886 * (255 - LEVELS)),
+    "inverse": (dicom(DEEP, PresentationLUTShape="INVERSE"), 255 - LEVELS),
+    "inverse said twice": (dicom(DEEP, "MONOCHROME1", PresentationLUTShape="INVERSE"), 255 - LEVELS),
+    "identity on a negative": (dicom(DEEP, "MONOCHROME1", PresentationLUTShape="IDENTITY"), LEVELS),
 }
 
 
 @pytest.mark.parametrize("case", SHOWN)
-def test_pixels_are_what_a_viewer_shows_and_only_a_misread_file_counts_as_revised(case):
-    content, expected, revised = SHOWN[case]
+def test_pixels_are_what_a_viewer_shows(case):
+    content, expected = SHOWN[case]
     assert np.abs(output(content) - expected).max() <= 1
-    assert decode(content).revised == revised
     assert decode(content).polarity_in_doubt == (case in ("inverse", "identity on a negative"))
 
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from curate.cohort.rules import Cohort
+from curate.cohort.splits import draw
 from curate.evidence.build import Balancing
 from curate.progress import progress_bar
-from curate.stages.build.cohort import Cohort
-from curate.stages.build.splits import draw
 from curate.store import BuildSettings
 from curate.vocabulary import is_paper
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -10,7 +10,6 @@ from curate.execution import Executor
 from curate.images.source import Source, SourceFile
 from curate.progress import progress_bar
 from curate.schema import Notice
-from curate.stages.build.first_cache import FirstCache
 from curate.stages.build.tars import Tar
 from curate.stages.build.transcode import Job, PixelCache
 from curate.store.layout import Layout
@@ -61,10 +60,9 @@ class Gatherer:
         self.notices: list[Notice] = []
         self.absent: set[str] = set()
         """The IDs that only a DICOM file could admit, and that have no file, in a source of such files."""
-        self._first = FirstCache(layout.cache("pixels"), size)
         self._tars = [Tar(file, layout.cache("archives")) for file in source.tars]
         self._executor = executor
-        self.pixels.remove_leftovers()
+        self.pixels.remove_other_methods()
 
     def uncover_tables(self, with_images: bool) -> None:
         """Add the documents inside tars to the source.
@@ -95,7 +93,6 @@ class Gatherer:
             message += "download [it|them] again"
             self.notices.append(Notice("archive_damaged", len(damaged), message, tuple(damaged)))
         self._survey(wanted, {path: name for name, (path, _) in found.items()})
-        self._first.remove()
         places = pd.DataFrame(list(found.values()), list(found), ["source_path", "key"], dtype="str")
         return places.join(self.pixels.index(), on="key").sort_index()
 
@@ -157,7 +154,6 @@ class Gatherer:
         return set(index.index[~index["try_again"].to_numpy(bool)].tolist())
 
     def _transcode(self, jobs: Iterable[Job], description: str, total: int | None) -> None:
-        jobs = (replace(job, first=self._first.entries.get(job.key)) for job in jobs)
         with progress_bar(description, total) as advance:
             for count in self._executor.map(self.pixels.transcode, _packs(jobs)):
                 advance(count)

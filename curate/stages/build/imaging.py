@@ -4,13 +4,12 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from curate.cohort.filters import FROM_FILES
+from curate.cohort.rules import Cohort
 from curate.corpora import Corpus, Recipe, missing_archives
 from curate.errors import DataError
 from curate.images.source import Source
 from curate.schema import SPLITS, Notice, Status
-from curate.stages.build.cohort import Cohort
-from curate.stages.build.filters import FROM_FILES
-from curate.stages.build.fingerprint import REVISED
 from curate.stages.build.gathering import Wanted
 
 _EXAMPLES = 3
@@ -58,7 +57,6 @@ def account_for_images(
     copies = first.index[first != kept["image_id"]]
     status[copies] = Status.DUPLICATE.value
     table.loc[copies, "detail"] = "the same picture as " + first[copies]
-    table.loc[(status == Status.KEPT) & files["revised"].fillna(False), "detail"] = REVISED
     return table.assign(status=status)
 
 

@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from curate.cohort.filters import filter_notices
+from curate.cohort.rules import Cohort
+from curate.cohort.splits import assign_splits, lacks_validation
 from curate.corpora import Corpus, Recipe, read_corpus
 from curate.corpora.findings import Choice
 from curate.evidence.build import TREATMENTS, BuildSummary, Check
@@ -16,19 +19,16 @@ from curate.images.source import FileNotInSource, Source
 from curate.schema import Notice, Status
 from curate.stages.build import imaging, patients
 from curate.stages.build.balance import Balance, balance, not_balanced
-from curate.stages.build.cohort import Cohort
-from curate.stages.build.expectations import Pending, check_harmonised, require_passed
-from curate.stages.build.filters import filter_notices
-from curate.stages.build.fingerprint import hash_rows, revised_images
 from curate.stages.build.gathering import Gatherer
-from curate.stages.build.publication import Publisher, as_ledger
-from curate.stages.build.sharding import CachedImages
-from curate.stages.build.splits import assign_splits, lacks_validation
 from curate.stages.build.transcode import CacheDamaged, PixelCache
 from curate.store import FORMAT_VERSION, BuildSettings, CuratedDataset
 from curate.store.layout import Layout
 from curate.version import __version__
-from curate.vocabulary import is_paper, vocabulary
+from curate.vocabulary import vocabulary
+from curate.writer.expectations import Pending, check_harmonised, require_passed
+from curate.writer.fingerprint import hash_rows
+from curate.writer.publication import Publisher, as_ledger
+from curate.writer.sharding import CachedImages
 
 
 @dataclass
@@ -159,11 +159,6 @@ class Build:
         thumbnails = b"".join(images.entries.loc[rows["image_id"], "thumbnail"])
         return balance(rows, np.frombuffer(thumbnails, np.uint8).reshape(len(rows), -1), cohort)
 
-    def _format(self, corpus: Corpus) -> int:
-        """The oldest format that describes the dataset, so that an earlier release opens what it can."""
-        fits = is_paper(corpus.schema) and self.settings.fits_format_1 and self.recipe.fits_format_1
-        return 1 if fits else FORMAT_VERSION
-
     def _publish(
         self,
         corpus: Corpus,
@@ -180,7 +175,7 @@ class Build:
         ledger.loc[candidates.index[balanced.removed], "status"] = Status.BALANCED_OUT.value
 
         described = {
-            "format_version": FORMAT_VERSION if revised_images(ledger) else self._format(corpus),
+            "format_version": FORMAT_VERSION,
             "name": self.recipe.name,
             "recipe": self.recipe.as_stored(),
             "synthetic": corpus.synthetic,

@@ -6,6 +6,7 @@ index's own hash.
 """
 
 import hashlib
+import shutil
 import uuid
 import zlib
 from collections.abc import Sequence
@@ -26,7 +27,6 @@ from curate.images.limits import Unreadable, check_file_size
 from curate.images.normalise import contrast, encode_png, normalise, pixel_hash, thumbnail
 from curate.images.picture import PIXEL_METHOD
 from curate.images.source import SourceFile
-from curate.stages.build.first_cache import FirstEntry
 from curate.store.shards import to_frame
 
 _FROM_HEADER = ("patient_id", "view", "age", "sex")
@@ -39,7 +39,7 @@ _INDEX = pa.schema(
         **dict.fromkeys(["original_width", "original_height"], pa.int32()),
         **dict.fromkeys(["age", "contrast"], pa.int16()),
         "thumbnail": pa.binary(),
-        **dict.fromkeys(["try_again", "revised", "polarity_in_doubt"], pa.bool_()),
+        **dict.fromkeys(["try_again", "polarity_in_doubt"], pa.bool_()),
     }
 )
 
@@ -54,7 +54,6 @@ class Job:
 
     key: str
     content: SourceFile | bytes | Unreadable
-    first: FirstEntry | None = None
 
 
 @dataclass(frozen=True)
@@ -77,9 +76,11 @@ class PixelCache:
         entries = to_frame(pa.concat_tables(tables))
         return entries.sort_values("try_again", kind="stable").drop_duplicates("key").set_index("key")
 
-    def remove_leftovers(self) -> None:
-        for path in self.folder.glob(f".*{PARTIAL_SUFFIX}"):
-            path.unlink(missing_ok=True)
+    def remove_other_methods(self) -> None:
+        """Pictures that were decoded in another way are made again, so their packs only take up room."""
+        for folder in self.root.glob("*px-*"):
+            if not folder.name.endswith(f"px-{PIXEL_METHOD}"):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def discard_damaged(self) -> None:
         """Read every pack, which is worth the time only once one has proved damaged."""
@@ -151,7 +152,7 @@ class PixelCache:
             return {"fault": str(error), "try_again": isinstance(job.content, SourceFile)}, b""
         source_sha256 = hashlib.sha256(content).hexdigest()
         try:
-            picture = (job.first and job.first.recall(content, source_sha256)) or decode(content, self.size)
+            picture = decode(content, self.size)
         except Unreadable as error:
             return {"fault": str(error), "try_again": False}, b""
         pixels = normalise(picture, self.size)
@@ -163,7 +164,6 @@ class PixelCache:
             "original_width": picture.width,
             "original_height": picture.height,
             **{name: getattr(picture.header, name) for name in _FROM_HEADER},
-            "revised": picture.revised,
             "polarity_in_doubt": picture.polarity_in_doubt,
             "try_again": False,
         }

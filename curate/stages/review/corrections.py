@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from curate.errors import DataError
 from curate.evidence.review import CorrectedFinding, CorrectionCounts
+from curate.readings.opinions import LABEL, QUEUE, Review
 from curate.schema import SPLITS
-from curate.stages.review.opinions import LABEL, QUEUE, Review
 from curate.stages.review.population import Population
 from curate.store import CuratedDataset
 from curate.store.decisions import CORRECTIONS

@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from curate.errors import DataError
 from curate.files import hash_values
-from curate.stages.review.database import ReviewLog, in_order_given
+from curate.readings.database import ReviewLog, in_order_given
+from curate.readings.records import Case, Draw, Journal, Opinion, PageVerdict, ReportCheck, Undo, Verdict
 from curate.stages.review.finding_words import require_consistent
-from curate.stages.review.records import Case, Draw, Journal, Opinion, PageVerdict, ReportCheck, Undo, Verdict
 
 
 def load_journal(log: ReviewLog, reader: str, simulated: bool) -> Journal:

@@ -11,11 +11,11 @@ from curate.errors import DataError, UsageError
 from curate.execution import Threads, available_cores
 from curate.files import PARTIAL_SUFFIX, atomic_path, hash_values
 from curate.progress import progress_bar
-from curate.stages.review.database import ReviewLog, open_log
+from curate.readings.database import ReviewLog, open_log
+from curate.readings.records import REVIEW_FORMAT, Case, Imported, Journal, Name, Record
 from curate.stages.review.journals import first_problem, load_journal, store_journal, with_own_ids
 from curate.stages.review.page import Json, describe_cases, render_page
 from curate.stages.review.population import Population
-from curate.stages.review.records import REVIEW_FORMAT, Case, Imported, Journal, Name, Record
 from curate.stages.review.spreadsheets import worksheet
 from curate.vocabulary import is_paper
 

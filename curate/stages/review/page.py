@@ -4,10 +4,10 @@ from collections.abc import Container, Mapping, Sequence
 
 import pandas as pd
 
-from curate.stages.review.database import open_log
+from curate.readings.database import open_log
+from curate.readings.records import LONGEST_NAME, LONGEST_NOTE, REVIEW_FORMAT, Case
 from curate.stages.review.finding_words import normal_name, offered_findings, signs_of
 from curate.stages.review.population import Population
-from curate.stages.review.records import LONGEST_NAME, LONGEST_NOTE, REVIEW_FORMAT, Case
 from curate.web.page import render
 
 _SCRIPTS = (

@@ -12,9 +12,9 @@ from curate.errors import DataError, UsageError
 from curate.evidence.audit import AuditSummary
 from curate.evidence.base import Summary
 from curate.evidence.reports import ReportsSummary
-from curate.stages.review.database import open_log
+from curate.readings.database import open_log
+from curate.readings.records import AUDIT, RANDOM, REPORTS, Case, Draw, Round, now
 from curate.stages.review.population import Population
-from curate.stages.review.records import AUDIT, RANDOM, REPORTS, Case, Draw, Round, now
 from curate.store import CuratedDataset
 from curate.vocabulary import MOST_LEADING
 

@@ -2,11 +2,11 @@
 
 from fastapi import FastAPI, HTTPException
 
-from curate.stages.review.database import open_log
+from curate.readings.database import open_log
+from curate.readings.records import Case, Journal
 from curate.stages.review.journals import load_journal, store_journal
 from curate.stages.review.page import describe_cases, render_page
 from curate.stages.review.population import Population
-from curate.stages.review.records import Case, Journal
 from curate.web.pictures import Pictures
 from curate.web.server import guarded_app
 

@@ -5,11 +5,11 @@ import random
 import pandas as pd
 
 from curate.files import hash_values
+from curate.readings.database import open_log
+from curate.readings.records import Case, Journal, PageVerdict, ReportCheck, now
 from curate.schema import Schema
-from curate.stages.review.database import open_log
 from curate.stages.review.journals import store_journal
 from curate.stages.review.population import Population
-from curate.stages.review.records import Case, Journal, PageVerdict, ReportCheck, now
 from curate.stages.review.sampling import draw_sample
 from curate.store import CuratedDataset
 from curate.vocabulary import is_paper

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from curate.readings.opinions import LABEL, OTHER, Review
+from curate.readings.records import Case
 from curate.spreadsheet import as_csv
-from curate.stages.review.opinions import LABEL, OTHER, Review
 from curate.stages.review.population import Population
-from curate.stages.review.records import Case
 
 LABEL_WORDS = ("absent", "present")
 _VERDICT_COLUMNS = (

@@ -23,12 +23,12 @@ from curate.evidence.review import (
     StoredCorrections,
 )
 from curate.measure.agreement import cohen_kappa, fleiss_kappa, share_by_patient, stratified_proportion
+from curate.readings.opinions import LABEL, OTHER, QUEUE, Review
+from curate.readings.records import RANDOM
 from curate.schema import Schema
 from curate.stages.review.corrections import count_corrections, read_corrections
 from curate.stages.review.finding_words import offered_findings
-from curate.stages.review.opinions import LABEL, OTHER, QUEUE, Review
 from curate.stages.review.population import Population
-from curate.stages.review.records import RANDOM
 from curate.store.decisions import CORRECTIONS
 
 _DIRECTIONS: dict[int, Direction] = {1: "doubtful_positive", 0: "possibly_missed"}

@@ -8,14 +8,14 @@ from typing import get_args
 from curate.corpora.tables import read_columns
 from curate.errors import DataError
 from curate.files import hash_values
+from curate.readings.database import ImportedTable, ReviewLog
+from curate.readings.opinions import LABEL, opinions_of
+from curate.readings.records import Answer, Imported, ReportCheck, Verdict, now
 from curate.spreadsheet import unguarded
 from curate.stages.review.corrections import read_corrections
-from curate.stages.review.database import ImportedTable, ReviewLog
 from curate.stages.review.finding_words import offered_findings
 from curate.stages.review.journals import first_problem
-from curate.stages.review.opinions import LABEL, opinions_of
 from curate.stages.review.population import Population
-from curate.stages.review.records import Answer, Imported, ReportCheck, Verdict, now
 from curate.stages.review.table_rows import Row, RowParser, is_blank
 from curate.vocabulary import is_paper
 from curate.wording import listed

@@ -8,11 +8,8 @@ from typing import Any, get_args
 
 from curate.corpora.words import MISSING, VALUE_WORDS, fold
 from curate.files import hash_values
-from curate.schema import Schema
-from curate.stages.review.database import ReviewLog
-from curate.stages.review.finding_words import is_abnormal, normal_name, require_consistent, same_as, signs_of
-from curate.stages.review.population import Population
-from curate.stages.review.records import (
+from curate.readings.database import ReviewLog
+from curate.readings.records import (
     DEFINITE,
     Answer,
     Case,
@@ -22,6 +19,9 @@ from curate.stages.review.records import (
     now,
     tidy_name,
 )
+from curate.schema import Schema
+from curate.stages.review.finding_words import is_abnormal, normal_name, require_consistent, same_as, signs_of
+from curate.stages.review.population import Population
 from curate.stages.review.sampling import queued_labels
 from curate.vocabulary import MOST_LEADING, did_you_mean, word_key
 

@@ -42,4 +42,4 @@ def decoded(monkeypatch):
 @pytest.fixture
 def unchecked(monkeypatch):
     """Builds without Great Expectations, which takes most of a tiny one, for tests of something else."""
-    monkeypatch.setattr("curate.stages.build.expectations._run", lambda *arguments: list)
+    monkeypatch.setattr("curate.writer.expectations.validate", lambda frame, rules: dict.fromkeys(rules))

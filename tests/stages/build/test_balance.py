@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import curate
+from curate.cohort.rules import Cohort
 from curate.stages.build import balance as balancing
-from curate.stages.build.cohort import Cohort
 from curate.store import BuildSettings, CuratedDataset
 from tests.paper import DISEASES, FINDINGS, PAPER
 

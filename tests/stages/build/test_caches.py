@@ -1,17 +1,10 @@
-import hashlib
 import shutil
 
-import numpy as np
-import pandas as pd
 import pytest
 
-import curate
-from curate.images.normalise import pixel_hash
 from curate.images.originals import Originals
 from curate.stages.build import transcode
-from curate.stages.build.fingerprint import REVISED, dataset_hashes
-from tests.images.dicom_files import dicom
-from tests.stages.build.tiny import files_under, pack, picture, png, write_corpus
+from tests.stages.build.tiny import files_under, pack, write_corpus
 
 pytestmark = pytest.mark.usefixtures("unchecked")
 
@@ -61,45 +54,3 @@ def test_a_damaged_copy_of_an_original_is_fetched_again(corpus, tmp_path, damage
     whole, (kept,) = originals.read(path), files_under(tmp_path / "kept")
     kept.write_bytes(DAMAGE[damage](whole))
     assert originals.read(path) == whole
-
-
-def test_the_first_release_s_cache_serves_only_for_whole_and_ordinary_pictures(
-    corpus, build, decoded, tmp_path
-):
-    inverse, ordinary, damaged, *_ = files = files_under(corpus / "images")
-    inverse.write_bytes(dicom(picture(2), bits=8, PresentationLUTShape="INVERSE"))
-    ordinary.write_bytes(dicom(picture(3), bits=8))
-    folder, entries, content = tmp_path / "out/.curate/cache/pixels/512px-1", [], b""
-    for number, file in enumerate(files, start=2):
-        stored, status = png(picture(number)), file.stat()
-        entries.append(
-            {
-                "key": f"images/{file.name}:{status.st_size}:{status.st_mtime_ns}",
-                "start": len(content),
-                "length": len(stored),
-                "source_sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
-                "pixel_sha256": pixel_hash(picture(number)),
-            }
-        )
-        content += flip(stored) if file == damaged else stored
-    folder.mkdir(parents=True)
-    (folder / "a.png-pack").write_bytes(content)
-    pd.DataFrame(entries).to_parquet(folder / "a.parquet")
-    (folder / "b.parquet").write_bytes(b"PAR1")
-
-    dataset = build(corpus)
-    assert len(decoded) == 2
-    assert not folder.exists()
-    assert pictures(dataset) == pictures(build(corpus, "fresh"))
-    ledger = dataset.ledger().set_index("image_id")
-    assert ledger.loc[inverse.stem, "pixel_sha256"] == pixel_hash(np.invert(picture(2)))
-    assert ledger.index[ledger["detail"] == REVISED].tolist() == [inverse.stem]
-
-    # Evidence goes out of date by the hash of the pixels, which the same files used to decide alone.
-    rows = ledger[ledger["status"].isin(["kept", "balanced_out"])].reset_index()
-    as_released = dataset_hashes(rows.assign(detail=None), dataset.schema, dataset.settings)
-    assert [part for part, value in dataset.manifest.hashes if value != getattr(as_released, part)] == [
-        "pixels"
-    ]
-    assert dataset.manifest.format_version == 2
-    assert curate.validate(dataset.folder)["fingerprint"] == dataset.manifest.fingerprint

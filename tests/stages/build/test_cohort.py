@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from curate.cohort.rules import Cohort
+from curate.cohort.splits import hash_splits
 from curate.schema import age_groups
-from curate.stages.build.cohort import Cohort
-from curate.stages.build.splits import hash_splits
 from curate.store import BuildSettings
 from tests.paper import FINDINGS, PAPER
 from tests.stages.build.tiny import edit_table, write_corpus

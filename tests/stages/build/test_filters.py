@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import curate
+from curate.cohort.filters import meets
 from curate.conditions import Condition, parse_condition
 from curate.errors import DataError, UsageError
-from curate.stages.build.filters import meets
 from tests.stages.build.tiny import TABLE
 
 PEOPLE = pd.DataFrame(

@@ -9,8 +9,8 @@ from PIL import Image
 
 import curate
 from curate.api.building import rebuild
-from curate.stages.build import sharding
 from curate.store import CuratedDataset
+from curate.writer import sharding
 from tests.paper import FINDINGS, PAPER
 from tests.stages.build.tiny import TABLE, edit_table, picture, png
 

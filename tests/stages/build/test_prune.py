@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import curate
+from curate.cohort.splits import hash_splits
 from curate.errors import DataError, UsageError
 from curate.phantoms import draw_corpus
-from curate.stages.build.splits import hash_splits
 from curate.store import CuratedDataset
 
 
@@ -34,7 +34,7 @@ def test_listed_rows_go_stay_gone_in_later_builds_and_come_back(corpus, build, l
     decoded.clear()
     assert curate.prune(before.folder, list=table)["rows"] == planned["rows"]
     after = build(corpus, majority_ratio=0.5)
-    assert not after.result["changed"] and not decoded and after.manifest.format_version == 2
+    assert not after.result["changed"] and not decoded
     # Balancing is not reshuffled.
     assert after.rows("default")["image_id"].tolist() == kept[2:].tolist()
     assert after.ledger().query("status == 'pruned'")["detail"].tolist() == ["blurred", "listed in drop.csv"]
@@ -44,7 +44,7 @@ def test_listed_rows_go_stay_gone_in_later_builds_and_come_back(corpus, build, l
     build(corpus, majority_ratio=0.5)
     assert curate.prune(before.folder, revert=True)["restored"] == 2
     reverted = CuratedDataset(before.folder).manifest
-    assert (reverted.fingerprint, reverted.format_version) == (before.manifest.fingerprint, 1)
+    assert reverted.fingerprint == before.manifest.fingerprint
 
 
 def test_what_cannot_be_pruned_is_refused_and_changes_nothing(corpus, build, listed):

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import curate
+from curate.cohort.splits import hash_splits
 from curate.errors import DataError, UsageError
 from curate.phantoms import draw_corpus
-from curate.stages.build.splits import hash_splits
 from curate.store import BuildSettings
 from tests.stages.build.tiny import TABLE
 

@@ -5,11 +5,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import curate
+from curate.cohort.rules import Cohort
 from curate.files import hash_file
 from curate.stages.build import pipeline
-from curate.stages.build.cohort import Cohort
-from curate.stages.build.expectations import check_result
 from curate.store import CuratedDataset
+from curate.writer.expectations import check_result
 from tests.paper import PAPER
 from tests.stages.build.tiny import write_corpus
 from tests.stored import drop_checksums

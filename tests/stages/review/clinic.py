@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 import curate
-from curate.stages.review.database import open_log
+from curate.readings.database import open_log
+from curate.readings.records import Journal, Verdict, now
 from curate.stages.review.journals import store_journal
 from curate.stages.review.population import Population
-from curate.stages.review.records import Journal, Verdict, now
 from curate.stages.review.sampling import draw_sample
 from curate.stages.review.server import create_app
 from curate.store import CuratedDataset

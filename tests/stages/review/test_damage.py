@@ -12,7 +12,7 @@ import cv2
 import pytest
 
 import curate
-from curate.stages.review.database import open_log
+from curate.readings.database import open_log
 from curate.stages.review.journals import store_journal
 from curate.stages.review.packs import read_saved_verdicts
 from curate.store import CuratedDataset

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import curate
-from curate.stages.review.records import ReportCheck, Undo
+from curate.readings.records import ReportCheck, Undo
 from tests.stages.review.clinic import MARKUP, ORIGINAL_SIDE, SIX, draw, read, read_csv, stored
 from tests.stages.review.ward import COMMON, RARE, build_ward
 

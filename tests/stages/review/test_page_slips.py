@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import curate
-from curate.stages.review.database import open_log
-from curate.stages.review.records import ReportCheck, Undo
+from curate.readings.database import open_log
+from curate.readings.records import ReportCheck, Undo
 from curate.store import CuratedDataset
 from tests.stages.review.clinic import app_for, draw, stored
 from tests.web.desk import TABLET

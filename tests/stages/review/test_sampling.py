@@ -7,7 +7,7 @@ import pytest
 
 from curate import DataError, UsageError
 from curate.evidence.audit import AuditSummary
-from curate.stages.review.records import Round
+from curate.readings.records import Round
 from curate.store import CuratedDataset
 from tests.stages.review.clinic import CONTRADICTED, POSITIVES, draw, drawn, stored
 from tests.stored import drop_checksums

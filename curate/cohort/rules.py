@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from curate.cohort.filters import commonest_values, failed_condition, surplus_images
 from curate.conditions import ONE_PER_PATIENT
 from curate.errors import DataError
 from curate.schema import UNCERTAIN, Notice, Schema, Status
-from curate.stages.build.filters import commonest_values, failed_condition, surplus_images
 from curate.store import BuildSettings
 from curate.wording import listed
 

@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from curate import sidecar
+from curate.cohort.filters import meets
+from curate.cohort.rules import Cohort, any_is
+from curate.cohort.splits import hash_splits
 from curate.errors import DataError
 from curate.evidence.build import Check
 from curate.schema import AGE_GROUPS, OLDEST_AGE, SEXES, SPLITS, UNCERTAIN, VIEWS, Schema, age_groups
-from curate.stages.build.cohort import Cohort, any_is
-from curate.stages.build.filters import meets
-from curate.stages.build.fingerprint import as_text
-from curate.stages.build.splits import hash_splits
-from curate.stages.build.validator import validate
+from curate.writer.fingerprint import as_text
+from curate.writer.validator import validate
 
 _EXAMPLES = 3
 _LABEL_CODES = (1, 0, UNCERTAIN)

@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 
 from curate.errors import DataError
 from curate.evidence.review import ReviewSummary
-from curate.schema import Schema
-from curate.stages.review.records import (
+from curate.readings.records import (
     REVIEW_FORMAT,
     Case,
     Draw,
@@ -25,6 +24,7 @@ from curate.stages.review.records import (
     Undo,
     Verdict,
 )
+from curate.schema import Schema
 from curate.store import CuratedDataset
 
 Kind = TypeVar("Kind", bound=Record)

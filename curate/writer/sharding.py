@@ -12,12 +12,12 @@ from curate.execution import Threads
 from curate.files import hash_file, hash_values
 from curate.progress import progress_bar
 from curate.schema import LEDGER_COLUMNS, SPLITS, Schema, Status
-from curate.stages.build.fingerprint import hash_rows
 from curate.stages.build.transcode import PixelCache
 from curate.store import Shard
 from curate.store.checksums import is_intact
 from curate.store.layout import Layout
 from curate.store.shards import shard_path, to_table, write_shard
+from curate.writer.fingerprint import hash_rows
 
 SHARD_BYTES = 500_000_000
 

@@ -6,11 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from curate.cohort.splits import draw
 from curate.conditions import NULL, Condition
 from curate.corpora.words import SEX_WORDS, SPLIT_WORDS, VALUE_WORDS, VIEW_WORDS, fold, map_distinct, meanings
 from curate.errors import UsageError
 from curate.schema import UNCERTAIN, Notice, Schema, age_groups
-from curate.stages.build.splits import draw
 from curate.vocabulary import did_you_mean, name_of
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

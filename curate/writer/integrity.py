@@ -2,17 +2,17 @@
 
 import pyarrow.parquet as pq
 
+from curate.cohort.rules import Cohort
 from curate.evidence.build import Check
 from curate.files import hash_file
 from curate.progress import progress_bar
 from curate.schema import IN_DATASET
-from curate.stages.build.cohort import Cohort
-from curate.stages.build.expectations import check_harmonised, check_result
-from curate.stages.build.fingerprint import dataset_hashes
 from curate.store import CuratedDataset
 from curate.store.card_files import lists_the_shards
 from curate.store.decisions import CORRECTIONS, PRUNED
 from curate.store.shards import column_types
+from curate.writer.expectations import check_harmonised, check_result
+from curate.writer.fingerprint import dataset_hashes
 
 
 def check_files(dataset: CuratedDataset) -> list[Check]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from curate.stages.review.database import ReviewLog
-from curate.stages.review.records import RANDOM, Draw, ReportCheck, Round, Verdict
+from curate.readings.database import ReviewLog
+from curate.readings.records import RANDOM, Draw, ReportCheck, Round, Verdict
 
 QUEUE, OTHER = "queue", "other"
 LABEL = ["image_id", "finding"]

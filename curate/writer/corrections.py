@@ -3,10 +3,10 @@
 import pandas as pd
 import pyarrow as pa
 
+from curate.cohort.rules import any_is
 from curate.errors import DataError
 from curate.evidence.build import Corrections
 from curate.schema import Schema
-from curate.stages.build.cohort import any_is
 from curate.store.layout import Layout
 
 _COLUMNS = ["image_id", "finding", "value", "simulated"]

@@ -7,17 +7,12 @@ from importlib.metadata import version
 import pandas as pd
 import pyarrow.parquet as pq
 
+from curate.cohort.rules import Cohort
 from curate.evidence.build import BuildSummary
 from curate.evidence.expert_labels import ExpertLabelsSummary
 from curate.files import hash_file
 from curate.schema import IN_DATASET, LEDGER_COLUMNS, Status, age_groups
-from curate.stages.build.cohort import Cohort
-from curate.stages.build.corrections import apply_corrections, read_corrections
-from curate.stages.build.expectations import check_result, require_passed
-from curate.stages.build.fingerprint import dataset_hashes
-from curate.stages.build.pruning import apply_pruning, read_pruned
-from curate.stages.build.sharding import Images, write_shards
-from curate.store import FORMAT_VERSION, CuratedDataset, Manifest
+from curate.store import CuratedDataset, Manifest
 from curate.store.card_files import card_is_whole
 from curate.store.checksums import Damaged, seal
 from curate.store.decisions import CORRECTIONS, PRUNED
@@ -26,6 +21,11 @@ from curate.store.layout import Layout
 from curate.store.publishing import publishing, write_local
 from curate.store.shards import to_table
 from curate.version import __version__
+from curate.writer.corrections import apply_corrections, read_corrections
+from curate.writer.expectations import check_result, require_passed
+from curate.writer.fingerprint import dataset_hashes
+from curate.writer.pruning import apply_pruning, read_pruned
+from curate.writer.sharding import Images, write_shards
 
 _LIBRARIES = ("imbalanced-learn", "scikit-learn", "opencv-python-headless", "pillow", "pydicom", "pyarrow")
 
@@ -122,8 +122,6 @@ class Publisher:
                 "corrections_sha256": CORRECTIONS.checksum(self.layout),
                 "pruned_sha256": PRUNED.checksum(self.layout),
             }
-            if fields["pruned_sha256"]:
-                fields["format_version"] = FORMAT_VERSION
             manifest = Manifest.model_validate({**described, **fields})
             draft.manifest.write_bytes(seal(manifest.model_dump_json().encode()))
             folder = draft.evidence / summary.stage

@@ -6,20 +6,20 @@ from functools import lru_cache
 
 import pandas as pd
 
+from curate.cohort.rules import Cohort, any_is
 from curate.errors import DataError
 from curate.evidence.build import BuildSummary, Sides
 from curate.files import hash_values
 from curate.schema import UNCERTAIN
 from curate.stages.build.balance import not_balanced
-from curate.stages.build.cohort import Cohort, any_is
-from curate.stages.build.expectations import check_harmonised, require_passed
-from curate.stages.build.merging import merge_rows
-from curate.stages.build.publication import Publisher, as_ledger
+from curate.stages.edit.merging import merge_rows
 from curate.store import FORMAT_VERSION, BuildSettings, CuratedDataset, Shard
 from curate.store.about import About, Licence, Mapped
 from curate.store.manifest import Merge, MergedSource
 from curate.version import __version__
 from curate.wording import listed
+from curate.writer.expectations import check_harmonised, require_passed
+from curate.writer.publication import Publisher, as_ledger
 
 NAME = "merged"
 

@@ -1,0 +1,1 @@
+"""Which rows belong in a dataset, and in which split."""

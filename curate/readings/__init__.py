@@ -1,0 +1,1 @@
+"""Radiologists' readings, wherever they came from."""

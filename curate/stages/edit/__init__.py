@@ -1,0 +1,1 @@
+"""Changing or pooling finished datasets, from their own folders alone."""
