@@ -25,7 +25,7 @@ def wrap(module, name):
             spent.append(time.perf_counter() - start)
     setattr(module, name, timed)
 import curate.files; wrap(curate.files, "hash_file"); wrap(curate.files, "hash_values")
-import curate.models.cache_files as cached; wrap(cached, "is_whole")
+import curate.cache_files as cached; wrap(cached, "is_whole")
 atexit.register(lambda: report.write_text(json.dumps(sum(spent))))
 from curate.cli.app import main; main()
 """

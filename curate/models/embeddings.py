@@ -4,7 +4,7 @@ Vectors are filed under the digest of the stored PNG, so they outlive a rebuild 
 balancing. They lie in packs, each named by a hash of its contents and written whole or not at all.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -16,29 +16,17 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from curate.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.execution import Executor, Threads, available_cores
 from curate.files import hash_values
-from curate.models.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.models.pixels import decode_square
 from curate.progress import progress_bar
+from curate.store import CuratedDataset
+from curate.store.manifest import Shard
 
 # Raised whenever the same settings would give other vectors.
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 IMAGES_PER_PACK = 256
-DEFAULT_SEED = 34
-
-
-class ImageSource(Protocol):
-    """What is needed of a `CuratedDataset`."""
-
-    @property
-    def layout(self) -> Any: ...
-
-    def shards(self) -> Sequence[Any]: ...
-
-    def images(
-        self, image_ids: Collection[str] | None = None, shards: Sequence[Any] | None = None
-    ) -> Iterator[tuple[str, bytes]]: ...
 
 
 class Encoder(Protocol):
@@ -59,17 +47,15 @@ class Backbone:
     pretrained: bool = True
     size: int = 224
     hide_centre: float = 0.0
-    seed: int = DEFAULT_SEED
+    seed: int = 34
     # None leaves it to this machine's hardware.
     bf16: bool | None = None
 
     @property
     def family(self) -> str:
-        """Names the settings that are known without torch, in the form that release 0.1.0 used."""
-        settings = {key: getattr(self, key) for key in ("name", "pretrained", "size", "hide_centre")}
-        if not self.pretrained and self.seed != DEFAULT_SEED:
-            settings["seed"] = self.seed
-        return hash_values(settings, CACHE_VERSION)[:16]
+        """Names the settings that are known without torch."""
+        seed = None if self.pretrained else self.seed
+        return hash_values(self.name, seed, self.size, self.hide_centre, CACHE_VERSION)[:16]
 
     @property
     def key(self) -> str:
@@ -126,24 +112,12 @@ def at_unit_scale(features: np.ndarray) -> np.ndarray:
 def _load(name: str, pretrained: bool, size: int, seed: int, device: Any) -> tuple[Any, Any]:
     from curate.models.backbones import load_backbone
 
-    return frozen(load_backbone(name, pretrained=pretrained, size=size, seed=seed), device, size), device
-
-
-def frozen(network: Any, device: Any, size: int) -> Any:
-    """`network` on `device`, in its fastest form for giving features."""
-    from curate.models.backbones import to_input
-    from curate.models.fusion import fuse_for_cpu
-
-    network = device.place(network.eval())
-    if device.name == "cpu":
-        noise = np.random.default_rng(0).integers(256, size=(1, size, size), dtype=np.uint8)
-        network = fuse_for_cpu(network, to_input(noise, network, device), bf16=device.bf16)
-    return network
+    return device.place(load_backbone(name, pretrained=pretrained, size=size, seed=seed).eval()), device
 
 
 @dataclass(frozen=True)
 class _Pack:
-    shard: Any
+    shard: Shard
     image_ids: list[str]
     digests: list[str]
 
@@ -184,7 +158,7 @@ class CachedVectors:
 
 
 def fill_cache(
-    dataset: ImageSource,
+    dataset: CuratedDataset,
     image_ids: Sequence[str] | pd.Series,
     encoder: Encoder,
     executor: Executor | None = None,
@@ -206,7 +180,7 @@ def fill_cache(
 
 
 def embed(
-    dataset: ImageSource,
+    dataset: CuratedDataset,
     image_ids: Sequence[str] | pd.Series,
     encoder: Encoder,
     executor: Executor | None = None,
@@ -217,7 +191,7 @@ def embed(
     return fill_cache(dataset, image_ids, encoder, executor, description=description).take()
 
 
-def find_cached(dataset: ImageSource, image_ids: pd.Series, backbone: Backbone) -> CachedVectors | None:
+def find_cached(dataset: CuratedDataset, image_ids: pd.Series, backbone: Backbone) -> CachedVectors | None:
     """Vectors of all these images in any one precision, found without waiting for torch to load."""
     wanted = _locate(dataset, image_ids, Threads())
     for folder in sorted(dataset.layout.cache("embeddings").glob(f"{backbone.family}*")):
@@ -226,7 +200,7 @@ def find_cached(dataset: ImageSource, image_ids: pd.Series, backbone: Backbone) 
     return None
 
 
-def share_vectors(source: ImageSource, dataset: ImageSource) -> None:
+def share_vectors(source: CuratedDataset, dataset: CuratedDataset) -> None:
     """Link the packs of `source` into the cache of a dataset that has copied its images."""
     theirs, ours = source.layout.cache("embeddings"), dataset.layout.cache("embeddings")
     for path in theirs.glob("*/*.npz*"):
@@ -248,24 +222,26 @@ def _runs_in_bf16(_: None) -> bool:
     return choose_device().bf16
 
 
-def count_missing(dataset: ImageSource, image_ids: Sequence[str] | pd.Series, encoder: Encoder) -> int:
+def count_missing(dataset: CuratedDataset, image_ids: Sequence[str] | pd.Series, encoder: Encoder) -> int:
     """How many images `embed` would have to encode."""
     packs = _missing_packs(dataset, _locate(dataset, image_ids, Threads()), _folder(dataset, encoder))
     return sum(len(pack.digests) for pack in packs)
 
 
-def _folder(dataset: ImageSource, encoder: Encoder) -> Path:
+def _folder(dataset: CuratedDataset, encoder: Encoder) -> Path:
     return dataset.layout.cache("embeddings") / encoder.key
 
 
-def _locate(dataset: ImageSource, image_ids: Sequence[str] | pd.Series, executor: Executor) -> pd.DataFrame:
+def _locate(
+    dataset: CuratedDataset, image_ids: Sequence[str] | pd.Series, executor: Executor
+) -> pd.DataFrame:
     """The `digest`, `shard` and `position` in storage of each image, indexed by its ID."""
     listings = executor.map(partial(_list_shard, dataset), dataset.shards())
     stored = pd.concat([listing.assign(shard=number) for number, listing in enumerate(listings)])
     return stored.rename_axis("position").reset_index().set_index("image_id").loc[list(image_ids)]
 
 
-def _list_shard(dataset: ImageSource, shard: Any) -> pd.DataFrame:
+def _list_shard(dataset: CuratedDataset, shard: Shard) -> pd.DataFrame:
     path = dataset.layout.cache("embeddings") / "digests" / f"{shard.sha256[:32]}.parquet"
     if not is_whole(path):
         digests = [
@@ -285,7 +261,7 @@ def _whole_packs(folder: Path) -> list[Path]:
     return [path for path in paths if checked[path]]
 
 
-def _missing_packs(dataset: ImageSource, wanted: pd.DataFrame, folder: Path) -> list[_Pack]:
+def _missing_packs(dataset: CuratedDataset, wanted: pd.DataFrame, folder: Path) -> list[_Pack]:
     cached = {digest for path in _whole_packs(folder) for digest in _read(path, "digests").tolist()}
     # `isin` would first turn each cached digest into an Arrow scalar, which takes ten times as long.
     missing = wanted.loc[[digest not in cached for digest in wanted["digest"].tolist()]]
@@ -298,7 +274,7 @@ def _missing_packs(dataset: ImageSource, wanted: pd.DataFrame, folder: Path) -> 
     return packs
 
 
-def _encode_pack(dataset: ImageSource, encoder: Encoder, folder: Path, pack: _Pack) -> int:
+def _encode_pack(dataset: CuratedDataset, encoder: Encoder, folder: Path, pack: _Pack) -> int:
     path = folder / f"{hash_values(pack.digests)[:32]}.npz"
     if not is_whole(path):
         stored = dict(islice(dataset.images(pack.image_ids, [pack.shard]), len(pack.image_ids)))

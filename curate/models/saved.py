@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from curate.errors import DataError
 from curate.files import hash_file, write_atomically
-from curate.models.embeddings import at_unit_scale, features_of, frozen
+from curate.models.embeddings import at_unit_scale, features_of
 from curate.models.heads import LinearHead
 
 FORMAT_VERSION = 1
@@ -176,7 +176,7 @@ class SavedModel:
         network.reset_classifier(0)
         weights = layer["weight"].numpy().T
         head = LinearHead(np.zeros(len(weights), np.float32), weights, layer["bias"].numpy(), c=np.nan)
-        return frozen(network, self.device, size), head
+        return self.device.place(network.eval()), head
 
     def _check(self, name: str) -> None:
         path, checksums = self.folder / name, self.folder / CHECKSUMS

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from curate.cache_files import is_whole, write_cached, writing_cached
 from curate.errors import DataError
 from curate.execution import Executor, Threads
-from curate.models.cache_files import is_whole, write_cached, writing_cached
-from curate.models.embeddings import ImageSource
 from curate.models.pixels import decode_square
 from curate.progress import progress_bar
+from curate.store import CuratedDataset
+from curate.store.manifest import Shard
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Squares:
 
 
 def store_squares(
-    dataset: ImageSource,
+    dataset: CuratedDataset,
     image_ids: Sequence[str],
     size: int,
     executor: Executor | None = None,
-    shards: Sequence[Any] | None = None,
+    shards: Sequence[Shard] | None = None,
 ) -> Squares:
     """Decode the shards that have not been decoded at this size, and locate `image_ids` in the result.
 
@@ -73,7 +73,7 @@ def store_squares(
     return Squares(size, [places[image_id] for image_id in image_ids])
 
 
-def _remove_earlier_builds(folder: Path, dataset: ImageSource) -> None:
+def _remove_earlier_builds(folder: Path, dataset: CuratedDataset) -> None:
     current = {shard.sha256[:32] for shard in dataset.shards()}
     for path in folder.glob("*"):
         # A name with a dot first is being written, perhaps by another process of the same training run.
@@ -81,7 +81,7 @@ def _remove_earlier_builds(folder: Path, dataset: ImageSource) -> None:
             path.unlink(missing_ok=True)
 
 
-def _decode_shard(dataset: ImageSource, size: int, unit: tuple[Any, Path]) -> int:
+def _decode_shard(dataset: CuratedDataset, size: int, unit: tuple[Shard, Path]) -> int:
     shard, path = unit
     image_ids = []
     with writing_cached(path) as file:

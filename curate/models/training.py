@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from scipy.special import expit
 
+from curate.cache_files import is_whole, writing_cached
 from curate.errors import DataError
 from curate.models.backbones import Device, choose_device, to_input
-from curate.models.cache_files import is_whole, writing_cached
 from curate.models.schedule import Schedule
 from curate.models.squares import Squares
 from curate.progress import progress_bar, remark

@@ -1,5 +1,3 @@
-import platform
-
 import numpy as np
 import pytest
 import timm
@@ -8,7 +6,6 @@ import torch
 from curate.errors import DataError, UsageError
 from curate.models import backbones
 from curate.models.backbones import Device, choose_device, load_backbone, to_input, weights_of
-from curate.models.fusion import fuse_for_cpu
 
 
 def first_weights(network):
@@ -69,46 +66,6 @@ def test_the_fastest_device_is_chosen(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(backbones.torch.cuda, "is_bf16_supported", lambda **_: True)
     monkeypatch.setattr(backbones.torch.backends.mps, "is_available", lambda: mps)
     assert choose_device().name == expected
-
-
-@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs oneDNN's x86 kernels")
-@pytest.mark.parametrize("name", ["resnet10t", "resnet14t", "test_resnet"])
-def test_a_fused_resnet_gives_the_same_features(name):
-    network, generator = load_backbone(name, pretrained=False).eval(), torch.Generator().manual_seed(0)
-    # Fresh batch norms are identities or zeros, which any folding would get right.
-    for layer in network.modules():
-        if isinstance(layer, torch.nn.BatchNorm2d):
-            for values in (layer.weight, layer.bias, layer.running_mean, layer.running_var):
-                values.data.uniform_(0.2, 1, generator=generator)
-    batch = Device("cpu").place(torch.randn(5, 3, 64, 64, generator=generator))
-    fused = fuse_for_cpu(network, batch[:2])
-    assert fused is not network
-    with torch.no_grad():
-        torch.testing.assert_close(fused(batch[2:]), network(batch[2:]), rtol=1e-4, atol=1e-4)
-
-
-@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs oneDNN's x86 kernels")
-@pytest.mark.parametrize(("variant", "is_fused"), [({"init_values": 0.5}, True), ({"qk_norm": True}, False)])
-def test_a_transformer_is_fused_only_where_the_features_stay_the_same(variant, is_fused):
-    torch.manual_seed(0)
-    network, batch = (
-        timm.create_model("test_vit", num_classes=0, **variant).eval(),
-        torch.randn(3, 3, 160, 160),
-    )
-    for values in network.blocks.parameters():
-        values.data += 0.1 * torch.randn_like(values)
-    fused = fuse_for_cpu(network, batch[:1])
-    assert (fused is not network) == is_fused
-    with torch.no_grad():
-        torch.testing.assert_close(fused(batch[1:]), network(batch[1:]), rtol=1e-4, atol=1e-4)
-
-
-def test_a_fusion_that_changes_the_features_is_not_used(monkeypatch):
-    monkeypatch.setattr(
-        "curate.models.fusion._fuse", lambda network: torch.nn.Sequential(network, torch.nn.Tanh())
-    )
-    network = load_backbone("test_resnet", pretrained=False).eval()
-    assert fuse_for_cpu(network, torch.full((1, 3, 64, 64), 50.0)) is network
 
 
 @pytest.mark.slow

@@ -107,11 +107,9 @@ def test_the_cache_follows_timms_choice_of_weights(monkeypatch):
     assert Backbone("resnet18").key != before
 
 
-def test_vectors_without_checksums_or_precision_are_found_unless_damaged(stored):
+def test_vectors_of_any_precision_are_found_unless_damaged(stored):
     backbone = Backbone("resnet18")
-    embed(stored, list("abcd"), Counting(key=backbone.family))
-    for checksum in stored.layout.cache("embeddings").rglob("*.xxh3"):
-        checksum.unlink()
+    embed(stored, list("abcd"), Counting(key=f"{backbone.family}-any"))
     assert find_cached(stored, list("da"), backbone).take().ravel().tolist() == [4, 1]
     for pack in stored.layout.cache("embeddings").rglob("*.npz"):
         pack.write_bytes(pack.read_bytes().replace(b"<f2", b"<i2"))

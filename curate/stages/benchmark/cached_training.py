@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from curate.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.execution import Executor
 from curate.files import PARTIAL_SUFFIX, hash_values
 from curate.measure.prediction_scores import choose_thresholds
-from curate.models.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.progress import remark
 from curate.stages.benchmark.learners import PREDICTION_COST, Fit, Learner, Workload
 from curate.stages.benchmark.participants import Examples, Images
 
 # Raised whenever the same inputs would train another model.
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +32,13 @@ class Task:
 
     @cached_property
     def folder(self) -> Path:
-        """Where the model is cached. One that release 0.1.0 finished serves if it has the same precision."""
-        own, released = map(self._folder_for, (self.learner.settings, self.learner.released_settings))
-        if self._holds_model(released) and not self._holds_model(own):
-            return released if self.learner.device.precision in _read_fit(released).device else own
-        return own
+        """Where the model is cached."""
+        key = hash_values(CACHE_VERSION, self.learner.settings, self.train.key, self.validation.key)
+        return self.train.parts[0].dataset.layout.cache("benchmark") / key[:32]
 
     @property
     def is_fitted(self) -> bool:
-        return self._holds_model(self.folder)
+        return is_whole(self.folder / "fit.json") and is_whole(self.folder / self.learner.file_name)
 
     @property
     def unanswered(self) -> list[Images]:
@@ -48,7 +46,7 @@ class Task:
         return [images for images in self.queries if not (fitted and is_whole(self._answer(images)))]
 
     def details(self) -> Fit:
-        return _read_fit(self.folder)
+        return Fit.model_validate_json((self.folder / "fit.json").read_bytes())
 
     def probabilities(self, images: Images) -> np.ndarray:
         """A column per target, NaN where training had nothing to learn from."""
@@ -72,24 +70,13 @@ class Task:
                 remove_cached(leftover)
             details = self.learner.fit(self.train, self.validation, self.folder)
             write_cached(self.folder / "fit.json", details.model_dump_json(exclude_unset=True).encode())
-        predict = self.learner.predictor(self.train, self.folder, self.details())
+        predict = self.learner.predictor(self.train, self.folder)
         for images in self.unanswered:
             with writing_cached(self._answer(images)) as file:
                 np.save(file, predict(images))
 
-    def _folder_for(self, settings: list[object]) -> Path:
-        key = hash_values(CACHE_VERSION, settings, self.train.key, self.validation.key)
-        return self.train.parts[0].dataset.layout.cache("benchmark") / key[:32]
-
-    def _holds_model(self, folder: Path) -> bool:
-        return is_whole(folder / "fit.json") and is_whole(folder / self.learner.file_name)
-
     def _answer(self, images: Images) -> Path:
         return self.folder / f"{images.key}.npy"
-
-
-def _read_fit(folder: Path) -> Fit:
-    return Fit.model_validate_json((folder / "fit.json").read_bytes())
 
 
 class Backlog:

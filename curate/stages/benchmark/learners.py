@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from pydantic import BaseModel
 
+from curate.cache_files import remove_cached, write_cached, writing_cached
 from curate.errors import UsageError
 from curate.execution import Executor
 from curate.measure.metrics import has_both_classes
-from curate.models.cache_files import remove_cached, write_cached, writing_cached
 from curate.models.embeddings import Backbone, count_missing, fill_cache
 from curate.models.heads import LinearHead, fit_head
 from curate.models.schedule import Schedule
@@ -34,13 +34,8 @@ class Fit(BaseModel):
     c: float | None = None
     best_epoch: int | None = None
     history: list[dict[str, int | float]] = []
-    # What the network started from. Release 0.1.0 did not say.
-    weights: str | None = None
-
-    @property
-    def is_released(self) -> bool:
-        """Such a probe takes features at unit scale, and such a network's head was drawn in timm's way."""
-        return self.weights is None
+    # What the network started from.
+    weights: str
 
 
 @dataclass(frozen=True)
@@ -67,10 +62,6 @@ class Probe:
     @property
     def settings(self) -> list[object]:
         return [self.backbone.key, self.c_values]
-
-    @property
-    def released_settings(self) -> list[object]:
-        return [self.backbone.family, self.c_values]
 
     @property
     def device(self) -> "Device":
@@ -113,16 +104,18 @@ class Probe:
             np.savez(file, **asdict(head))
         return Fit(device=str(self.device), c=head.c, weights=self.weights)
 
-    def predictor(self, train: Examples, folder: Path, fit: Fit) -> Callable[[Images], np.ndarray]:
-        head, kind = self.head(folder), "vectors" if fit.is_released else "features"
-        return lambda images: head.predict(self._features([images], kind))
+    def predictor(self, train: Examples, folder: Path) -> Callable[[Images], np.ndarray]:
+        head = self.head(folder)
+        return lambda images: head.predict(self._features([images]))
 
     def head(self, folder: Path) -> LinearHead:
         with np.load(folder / self.file_name) as saved:
             return LinearHead(**saved)
 
-    def _features(self, parts: Sequence[Images], kind: str = "features") -> np.ndarray:
-        taken = [fill_cache(part.dataset, part.image_ids, self.backbone).take(kind=kind) for part in parts]
+    def _features(self, parts: Sequence[Images]) -> np.ndarray:
+        taken = [
+            fill_cache(part.dataset, part.image_ids, self.backbone).take(kind="features") for part in parts
+        ]
         return np.concatenate(taken) if len(taken) > 1 else taken[0]
 
 
@@ -140,11 +133,14 @@ class FineTuning:
 
     @property
     def settings(self) -> list[object]:
-        return [*self.released_settings, self.weights, self.device.precision]
-
-    @property
-    def released_settings(self) -> list[object]:
-        return [self.model, self.pretrained, self.size, self.seed, self.schedule.model_dump()]
+        return [
+            self.weights,
+            self.model,
+            self.size,
+            self.seed,
+            self.schedule.model_dump(),
+            self.device.precision,
+        ]
 
     @property
     def device(self) -> "Device":
@@ -192,7 +188,7 @@ class FineTuning:
             device=str(trainer.device), best_epoch=best_epoch(history), history=history, weights=self.weights
         )
 
-    def predictor(self, train: Examples, folder: Path, fit: Fit) -> Callable[[Images], np.ndarray]:
+    def predictor(self, train: Examples, folder: Path) -> Callable[[Images], np.ndarray]:
         from safetensors.torch import load_file
 
         learnable = learnable_findings(train)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from curate.cache_files import checksum
 from curate.errors import DataError, UsageError
 from curate.evidence.benchmark import RunSummary
 from curate.files import write_atomically
-from curate.models.cache_files import checksum
 from curate.models.saved import Description, Preprocessing, SavedModel, is_model_folder, save_model
 from curate.resources import resource_folder
 from curate.stages.benchmark.cached_training import Task
@@ -77,7 +77,6 @@ class ModelFolder:
                 mean=network.pretrained_cfg["mean"],
                 std=network.pretrained_cfg["std"],
             ),
-            unit_scale=head is not None and fit.is_released,
             source=source,
         )
         save_model(self.path, description, network, head)

@@ -18,7 +18,6 @@ from curate.schema import Status
 from curate.stages.benchmark.folds import fold_splits
 from curate.stages.benchmark.shared_findings import SharedFindings, share_findings
 from curate.store import CuratedDataset
-from curate.vocabulary import paper_schema
 from curate.wording import distinct_names
 
 
@@ -49,9 +48,6 @@ class Examples:
     @cached_property
     def key(self) -> str:
         parts, codes = [part.key for part in self.parts], np.nan_to_num(self.targets, nan=-1)
-        if self.findings in ((), paper_schema().names):
-            # The form that release 0.1.0 used, so that its models are still found.
-            return hash_values(parts, codes.tolist())
         return hash_values(parts, self.findings, hashlib.sha256(codes.astype(np.int8).tobytes()).hexdigest())
 
 

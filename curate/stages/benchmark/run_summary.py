@@ -19,11 +19,9 @@ from curate.evidence.benchmark import (
 )
 from curate.evidence.subgroups import EVERYONE
 from curate.measure.shortfall_warnings import raise_warnings
-from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.run_tables import Evaluation
 from curate.version import __version__
-from curate.wording import listed
 
 _CELL = ["model", "train", "test"]
 
@@ -39,11 +37,7 @@ def summarise(evaluation: Evaluation, frames: Mapping[str, pd.DataFrame], name: 
         device=", ".join(sorted({task.details().device for task in plan.tasks})),
         size=protocol.size,
         folds=protocol.folds,
-        weights={
-            model: weights
-            for (model, _), tasks in plan.grid.items()
-            if (weights := tasks[0].details().weights)
-        },
+        weights={model: tasks[0].details().weights for (model, _), tasks in plan.grid.items()},
         models=list(protocol.models),
         datasets=[member.describe() for member in plan.participants],
         macro=_macro_cells(frames),
@@ -52,7 +46,7 @@ def summarise(evaluation: Evaluation, frames: Mapping[str, pd.DataFrame], name: 
         warnings=raise_warnings(evaluation.comparisons, plan.findings.titles),
         small_counts=list(_small_counts(plan.participants)),
         left_out=_left_out(frames),
-        notes=[*plan.notes, *_released_models(plan.tasks)],
+        notes=plan.notes,
         findings=list(plan.findings.names),
         normal=plan.findings.normal,
         unshared=plan.findings.unshared,
@@ -81,15 +75,6 @@ def summary_for(
         "transfer": renamed(_transfer(frames)),
     }
     return BenchmarkSummary.model_validate(dict(summary) | changes)
-
-
-def _released_models(tasks: Sequence[Task]) -> Iterator[str]:
-    if models := dict.fromkeys(task.learner.model for task in tasks if task.details().is_released):
-        yield (
-            f"Cached models of an earlier release were used for {listed(models)}. It did not record their "
-            "weights, fitted probes at unit scale, and drew EfficientNet's head too wide. Before comparing "
-            "architectures, delete .curate/cache/benchmark in each dataset's folder and run this again."
-        )
 
 
 def _overall(table: pd.DataFrame) -> pd.DataFrame:

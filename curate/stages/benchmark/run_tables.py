@@ -42,7 +42,7 @@ class Evaluation:
                 protocol=protocol_name,
                 initialisation=protocol.initialisation,
                 device=[fit.device for fit in cells],
-                weights=pd.array([fit.weights for fit in cells], dtype="str"),
+                weights=[fit.weights for fit in cells],
                 seed=protocol.seed,
                 folds=pd.array([protocol.folds] * len(cells), dtype="Int64"),
             )

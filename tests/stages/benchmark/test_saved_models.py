@@ -15,7 +15,6 @@ import curate
 from curate.models.backbones import choose_device
 from curate.models.saved import SavedModel
 from curate.phantoms import draw_corpus
-from curate.stages.benchmark.learners import FineTuning, Probe
 from curate.store import CuratedDataset
 from tests.models.damages import DAMAGES, flip_a_bit
 
@@ -169,39 +168,6 @@ def test_results_name_the_weights_and_a_probe_on_random_ones_follows_the_seed(ro
     assert columns.drop_duplicates().to_numpy().tolist() == [["random (seed 1)", 1, "cpu (fp32)"]]
     assert not np.allclose(recorded(root, "probe"), before, atol=1e-3)
     assert_predicts_as_recorded(root, "probe")
-
-
-def as_release_left_it(root, method, monkeypatch, device):
-    """Train into the folders, and with the files, of release 0.1.0."""
-    cache = root / "data" / ".curate" / "cache"
-    shutil.rmtree(cache)
-    learner = Probe if method == "probe" else FineTuning
-    with monkeypatch.context() as patch:
-        patch.setattr(learner, "settings", learner.released_settings)
-        features = Probe._features
-        patch.setattr(Probe, "_features", lambda self, parts, kind=None: features(self, parts, "vectors"))
-        benchmark(root, method)
-    for checksum in cache.rglob("*.xxh3"):
-        checksum.unlink()
-    (fit,) = cache.rglob("fit.json")
-    fit.write_text(json.dumps(json.loads(fit.read_text()) | {"weights": None, "device": device}))
-    shutil.rmtree(root / method / "models")
-
-
-@pytest.mark.parametrize("method", PROTOCOLS)
-def test_a_model_in_a_released_cache_is_found_and_saved(root, method, monkeypatch):
-    as_release_left_it(root, method, monkeypatch, "cpu (fp32)")
-    before, result = recorded(root, method), benchmark(root, method)
-    assert result["trained"] == 0
-    assert any("earlier release" in note for note in result["notes"])
-    pd.testing.assert_frame_equal(recorded(root, method), before)
-    assert_predicts_as_recorded(root, method)
-
-
-def test_a_released_model_of_another_precision_is_not_used(root, monkeypatch):
-    as_release_left_it(root, "probe", monkeypatch, "cpu (bf16)")
-    result = benchmark(root, "probe")
-    assert (result["trained"], result["device"]) == (1, "cpu (fp32)")
 
 
 @pytest.mark.parametrize("method", PROTOCOLS)
