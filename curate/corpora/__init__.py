@@ -1,7 +1,8 @@
 """Recipes, and the readers that turn a corpus's own files into one harmonised table."""
 
+from curate.corpora.bundled import bundled_file
 from curate.corpora.corpus import SYNTHETIC_MARKER, Corpus, read_corpus
-from curate.corpora.locating import bundled_file, missing_archives
+from curate.corpora.locating import missing_archives
 from curate.corpora.recipe import Recipe
 from curate.corpora.recipe_files import load_recipe, recipe_names
 

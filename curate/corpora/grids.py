@@ -15,7 +15,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from curate.errors import DataError
-from curate.images import unopened
+from curate.images import archive_advice
 from curate.vocabulary import word_key
 
 LARGEST_TABLE_BYTES = 4 * 1024**3
@@ -36,8 +36,6 @@ class Grid:
     header: list[str]
     rows: Iterator[tuple[int, list[str]]]
     """The rows below the header, each with the number that a spreadsheet would show beside it."""
-    header_row: int
-    delimiter: str | None = None
 
 
 def unpacked(stream: IO[bytes], label: str) -> tuple[IO[bytes], str]:
@@ -51,7 +49,7 @@ def unpacked(stream: IO[bytes], label: str) -> tuple[IO[bytes], str]:
     members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
     if len(members) != 1:
         raise DataError(f"{label} holds {len(members)} files, not one table. Unpack the table from it.")
-    if why := unopened.by_member(label, members[0]):
+    if why := archive_advice.by_member(label, members[0]):
         raise DataError(why)
     _refuse_oversize(members[0].file_size, label)
     return archive.open(members[0]), members[0].filename.lower()
@@ -85,16 +83,14 @@ def delimited_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> 
         rows = list(islice(csv.reader(head, delimiter=delimiter), HEADER_SEARCH_ROWS))
         position, matched = _find_header(rows, expected)
         widths = [len(row) for row in rows[position:] if _filled(row)] or [0]
-        regular = sum(width > 1 for width in widths) > 0.8 * len(widths)
-        return matched, regular, widths[0] if regular else 0, -position
+        tabular = sum(width > 1 for width in widths) > 0.8 * len(widths)
+        return matched, tabular, widths[0] if tabular else 0, -position
 
     try:
         delimiter = max(DELIMITERS, key=fit)
     except csv.Error as error:
         raise DataError(f"{label} is not a table ({error}). Save it as 'CSV UTF-8' or as .xlsx.") from None
-    grid = _below_header(_records(chain(head, lines), delimiter, label), label, expected)
-    grid.delimiter = delimiter
-    return grid
+    return _below_header(_records(chain(head, lines), delimiter, label), label, expected)
 
 
 def workbook_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> Grid:
@@ -137,8 +133,7 @@ def _below_header(rows: Iterator[tuple[int, list[str]]], label: str, expected: C
     if not any(_filled(row) for _, row in head):
         raise DataError(f"{label} is empty. It needs a header and at least one row.")
     position, _ = _find_header([row for _, row in head], expected)
-    number, header = head[position]
-    return Grid([name.strip() for name in header], chain(head[position + 1 :], rows), number)
+    return Grid([name.strip() for name in head[position][1]], chain(head[position + 1 :], rows))
 
 
 def _find_header(rows: list[list[str]], expected: Collection[str]) -> tuple[int, int]:

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 
+from curate.corpora.bundled import bundled_file
 from curate.corpora.listings.paths import image_paths
 from curate.corpora.recipe import Recipe
 from curate.corpora.tables import TABLE_SUFFIXES, ColumnNames, read_columns, stored_bytes
@@ -17,18 +17,6 @@ from curate.schema import Notice
 
 # What a manifest and the messages call a table that curate made from the files themselves.
 LISTING = "the list of images"
-
-
-def bundled_file(name: str) -> Path:
-    """The path of a table that ships with torchxrayvision, which is not imported: that would load torch."""
-    package = find_spec("torchxrayvision")
-    path = Path(package.origin).parent / "data" / name if package and package.origin else None
-    if path is None or not path.is_file():
-        raise UsageError(
-            f"{name} comes with the torchxrayvision package, which is not installed or lacks it. "
-            "Run: pip install 'torchxrayvision>=1.5.7', or give --source."
-        )
-    return path
 
 
 def missing_archives(recipe: Recipe, source: Source) -> list[str]:

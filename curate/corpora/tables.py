@@ -20,7 +20,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from curate.corpora.grids import OPENERS, Grid, delimited_grid, unpacked, workbook_grid
-from curate.corpora.regular import regular_columns
 from curate.errors import DataError, UsageError
 from curate.images.source import SourceFile
 from curate.vocabulary import word_key
@@ -122,17 +121,7 @@ def _read(file: TableFile, expected: Collection[str], choose: _Chooser) -> pd.Da
             return _read_parquet(stream, choose)
         read_grid = workbook_grid if name.endswith((".xlsx", ".xlsm")) else delimited_grid
         grid = read_grid(stream, label, expected)
-        positions = choose(grid.header)
-        table = _at_once(file, grid, positions)
-        return _collect(grid, positions, label) if table is None else table
-
-
-def _at_once(file: TableFile, grid: Grid, positions: dict[str, int]) -> pd.DataFrame | None:
-    if grid.delimiter is None or grid.header_row != 1 or not positions:
-        return None
-    with opened(file) as (stream, _):
-        columns = regular_columns(stream, grid.delimiter, grid.header, positions)
-    return None if columns is None else _frame(columns, range(2, 2 + len(next(iter(columns.values())))))
+        return _collect(grid, choose(grid.header), label)
 
 
 def _collect(grid: Grid, positions: dict[str, int], label: str) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from curate.errors import DataError
-from curate.images import unopened
+from curate.images import archive_advice
 from curate.images.limits import MAX_FILE_BYTES, Unreadable, check_file_size
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -77,7 +77,7 @@ class Source:
         self.files: list[SourceFile] = []
         self.tars: list[SourceFile] = []
         self.damaged: list[str] = []
-        self.unopened: dict[str, str] = {}
+        self.unreadable_archives: dict[str, str] = {}
         """Archives whose files are out of sight, each with a sentence on the cause and the remedy."""
         top = self.root.absolute()
         loose = [SourceFile(top.name, str(top))] if top.is_file() else list(_walk(str(top), "", set()))
@@ -87,12 +87,12 @@ class Source:
                 self.add_zip(file.path, file.location)
             elif file.name.lower().endswith(TAR_SUFFIXES):
                 self.tars.append(file)
-            elif why := unopened.by_name(file.path):
-                self.unopened[file.path] = why
+            elif why := archive_advice.by_name(file.path):
+                self.unreadable_archives[file.path] = why
 
     def add_zip(self, path: str, location: str) -> None:
         if any(Path(location).with_suffix(suffix).exists() for suffix in (".z01", ".Z01")):
-            self.unopened[path] = unopened.in_parts(path)
+            self.unreadable_archives[path] = archive_advice.in_parts(path)
             return
         try:
             members = _open_zip(location).infolist()
@@ -100,25 +100,25 @@ class Source:
             self.damaged.append(path)
             return
         if any(member.volume for member in members):
-            self.unopened[path] = unopened.in_parts(path)
+            self.unreadable_archives[path] = archive_advice.in_parts(path)
             return
         files = []
         for member in sorted(members, key=lambda member: member.filename):
-            if why := unopened.by_member(path, member):
-                self.unopened[path] = why
+            if why := archive_advice.by_member(path, member):
+                self.unreadable_archives[path] = why
             elif inner := member_path(member.filename):
                 files.append(SourceFile(f"{path}/{inner}", location, member.filename))
         self.files += files
         self.note_nested(path, [file.path.removeprefix(f"{path}/") for file in files])
 
     def note_nested(self, path: str, members: list[str]) -> None:
-        if why := unopened.nested(path, members):
-            self.unopened.setdefault(path, why)
+        if why := archive_advice.nested(path, members):
+            self.unreadable_archives.setdefault(path, why)
 
     def why_unseen(self) -> str:
         """Sentences to follow a message that a file was not found; empty if every archive could be opened."""
         damaged = f" These archives are damaged: {', '.join(self.damaged)}." if self.damaged else ""
-        return damaged + "".join(f" {why}" for why in list(self.unopened.values())[:3])
+        return damaged + "".join(f" {why}" for why in list(self.unreadable_archives.values())[:3])
 
     def find(self, *patterns: str) -> list[SourceFile]:
         """Files whose name matches one of the globs, in any case; loose files come before archive members."""

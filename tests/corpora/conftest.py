@@ -6,7 +6,7 @@ import pytest
 from curate.corpora import load_recipe, read_corpus
 from curate.images.source import Source
 from curate.phantoms import draw_corpus
-from tests.stages.build.conftest import build  # noqa: F401 (a build without the card's figures)
+from tests.stages.build.conftest import build, unchecked  # noqa: F401 (quicker builds)
 
 
 @pytest.fixture(scope="session")

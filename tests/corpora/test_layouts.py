@@ -84,9 +84,7 @@ def fingerprints():
 
 
 @pytest.mark.parametrize(("name", "layout"), [(name, key) for name in LAYOUTS for key in LAYOUTS[name]])
-def test_a_layout_gives_the_same_dataset(name, layout, miniature, build, fingerprints, tmp_path, monkeypatch):
-    # The contract suite validates each recipe's build, which here would take most of the time.
-    monkeypatch.setattr("curate.writer.expectations._run", lambda *_: list)
+def test_a_layout_gives_the_same_dataset(name, layout, miniature, build, fingerprints, tmp_path, unchecked):
     official = miniature(name).folder
     if name not in fingerprints:
         fingerprints[name] = build(official, "official", name, balance="none").manifest.fingerprint

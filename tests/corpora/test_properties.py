@@ -2,15 +2,16 @@
 
 import csv
 import io
-from unittest import mock
+import sys
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from curate.corpora import grids, load_recipe, regular, tables
+from curate.corpora import grids, load_recipe, read_corpus
 from curate.corpora.tables import read_columns
-from curate.errors import DataError
+from curate.errors import DataError, UsageError
+from tests.corpora.downloads import write_files
 from tests.corpora.helpers import cells, findings
 from tests.corpora.test_readers import NIH, PADCHEST
 from tests.paper import DISEASES, FINDINGS
@@ -53,25 +54,28 @@ def test_any_cell_comes_back_with_its_row_s_number(table, rows, delimiter, endin
     assert outcome(table(text.getvalue())) == expected
 
 
-@settings(sharing_fixtures, max_examples=300)
-@given(
-    st.lists(st.sampled_from(["1,x,y\n", '2,"x\n""",y\r\n', "id,unread,note\n", *'a ,"\n\r']), max_size=14)
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ('1,x,"y\n2,x,"z"\n', "row 2: a quotation mark is unmatched"),
+        ("1,x,y\n,x,\n\n2,x,y", "{2: {'id': '1', 'note': 'y'}, 3: {'id': '', 'note': ''}, 5: {'id': '2'"),
+    ],
 )
-@example(['1,x,"y\n', '2,x,"z"\n'])
-@example(["1,x,y\n", ",x,\n", "\n", "2,x,y"])
-def test_arrow_and_the_row_by_row_reader_agree_on_any_text(table, pieces):
-    path = table("id,unread,note\n" + "".join(pieces))
-    with mock.patch.object(regular, "_BLOCK_BYTES", 24):
-        quick = outcome(path)
-    with mock.patch.object(tables, "regular_columns", return_value=None):
-        assert quick == outcome(path)
+def test_no_row_is_merged_with_another_or_lost(table, rows, expected):
+    assert expected in str(outcome(table("id,unread,note\n" + rows)))
 
 
-def test_a_regular_table_is_not_read_row_by_row(table, monkeypatch):
-    monkeypatch.delattr(tables, "_collect")
-    monkeypatch.setattr(regular, "_BLOCK_BYTES", 64)
+def test_quoted_line_breaks_survive_in_a_long_table(table):
     path = table('\ufeff"id";note\r\n' + "".join(f'{n};"é\r\n""{n}"""\r\n' for n in range(300)))
     assert read_columns(path, COLUMNS)["note"].tolist() == [f'é\r\n"{n}"' for n in range(300)]
+
+
+def test_a_bundled_table_that_was_changed_is_refused(tmp_path, monkeypatch):
+    write_files(tmp_path / "torchxrayvision", {"__init__.py": "", "data/chexpert_train.csv.gz": "Path\n"})
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "torchxrayvision", raising=False)
+    with pytest.raises(UsageError, match="SHA-256 differs"):
+        read_corpus(load_recipe("chexpert"), None)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,6 @@ def test_a_regular_table_is_not_read_row_by_row(table, monkeypatch):
 )
 def test_a_table_over_a_limit_is_refused(table, monkeypatch, limit, message):
     monkeypatch.setattr(grids, limit, 2_000)
-    monkeypatch.setattr(regular, "_BLOCK_BYTES", 1_000)
     assert message in outcome(table("id,note\n" + "1,a\n" * 300 + "2," + "b" * 3_000 + "\n"))
 
 

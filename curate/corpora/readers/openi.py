@@ -8,10 +8,11 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
+from curate.corpora.bundled import bundled_file
 from curate.corpora.harmonising import SourceRows
 from curate.corpora.identifiers import image_ids, numeric_ids
 from curate.corpora.joining import left_join
-from curate.corpora.locating import CorpusFiles, bundled_file
+from curate.corpora.locating import CorpusFiles
 from curate.corpora.notices import count_rows
 from curate.corpora.words import fold
 from curate.errors import DataError

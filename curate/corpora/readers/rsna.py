@@ -3,11 +3,12 @@
 import pandas as pd
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from curate.corpora.bundled import bundled_file
 from curate.corpora.harmonising import SourceRows, each_its_own_patient
 from curate.corpora.identifiers import image_ids, refuse_rows
 from curate.corpora.joining import left_join
 from curate.corpora.labels import label_column
-from curate.corpora.locating import CorpusFiles, bundled_file
+from curate.corpora.locating import CorpusFiles
 from curate.errors import DataError
 from curate.images.source import SourceFile
 

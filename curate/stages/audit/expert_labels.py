@@ -10,7 +10,7 @@ import pandas as pd
 import yaml
 from pydantic import BaseModel
 
-from curate.corpora.locating import bundled_file
+from curate.corpora import bundled_file
 from curate.evidence.audit import FlagCheck
 from curate.evidence.expert_labels import Agreement, ExpertLabelsSummary, Publication, Share
 from curate.measure.agreement import cohen_kappa, share_by_patient

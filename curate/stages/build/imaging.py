@@ -72,7 +72,9 @@ def require_images(table: pd.DataFrame, recipe: Recipe, source: Source) -> None:
             f"{example['source_path']}: {example['detail']}. Download them again."
         )
     if len(missing):
-        remedy = "Then build again" if source.unopened else "Put the images or their archives there"
+        remedy = (
+            "Then build again" if source.unreadable_archives else "Put the images or their archives there"
+        )
         raise DataError(
             f"None of the cohort's {len(missing):,} images is under {source.root}; the first would be named "
             f"{missing['image_id'].iloc[0]}, with an image suffix.{source.why_unseen()}"
@@ -128,7 +130,7 @@ def image_notices(
         "archive_unopened": (
             "[archive|archives]",
             "could not be opened, and may hold the missing images",
-            pd.Series(list(source.unopened.values()) if len(missing) else []),
+            pd.Series(list(source.unreadable_archives.values()) if len(missing) else []),
         ),
         "image_flat": (
             "[image has|images have]",

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import curate
-from curate.corpora.locating import bundled_file
+from curate.corpora import bundled_file
 from curate.evidence.expert_labels import ExpertLabelsSummary
 from curate.stages.audit.expert_labels import check_flags, panel
 from curate.store import CuratedDataset
