@@ -22,11 +22,14 @@ OLDEST_AGE = 120
 # Every dataset has these after `image`, with its findings between them; what else it knows follows.
 LEADING_COLUMNS = ("image_id", "patient_id", "study_id", "view", "age", "age_group", "sex")
 TRAILING_COLUMNS = ("labels", "label_source")
-LEDGER_COLUMNS = ("split", "status", "detail", "source_path", "source_sha256", "pixel_sha256")
+# `built_as` is the status before pruning and corrections, so that both can be undone without the corpus.
+LEDGER_COLUMNS = ("split", "status", "built_as", "detail", "source_path", "source_sha256", "pixel_sha256")
+# What a ledger may also know of each file. No shard holds these, and a merge carries them over.
+FILE_FACTS = ("burned_in",)
 EXTRA_COLUMNS = ("report", "manufacturer", "original_width", "original_height")
 # Columns of curate's own, and the words that results use for every finding together.
 RESERVED_NAMES = frozenset(
-    {*LEADING_COLUMNS, *TRAILING_COLUMNS, *LEDGER_COLUMNS, *EXTRA_COLUMNS}
+    {*LEADING_COLUMNS, *TRAILING_COLUMNS, *LEDGER_COLUMNS, *FILE_FACTS, *EXTRA_COLUMNS}
     | {"image", "excluded", "reader", "all", "macro", "images", "patients"}
 )
 LONGEST_NAME = 80

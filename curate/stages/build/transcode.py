@@ -7,7 +7,6 @@ index's own hash.
 
 import hashlib
 import shutil
-import uuid
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.errors import DataError
-from curate.files import PARTIAL_SUFFIX, write_atomically
+from curate.files import partial_path, write_atomically
 from curate.images.decode import decode
 from curate.images.limits import Unreadable, check_file_size
 from curate.images.normalise import contrast, encode_png, normalise, pixel_hash, thumbnail
@@ -93,8 +92,7 @@ class PixelCache:
     def transcode(self, jobs: Sequence[Job]) -> int:
         """Write one pack and return how many files it covers."""
         prepare_to_decode()
-        self.folder.mkdir(parents=True, exist_ok=True)
-        entries, temporary = [], self.folder / f".{uuid.uuid4().hex}.png-pack{PARTIAL_SUFFIX}"
+        entries, temporary = [], partial_path(self.folder / "png-pack")
         try:
             with temporary.open("wb") as pack:
                 for job in jobs:
