@@ -1,6 +1,5 @@
 """Building a dataset, and checking one that was built."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,21 +9,21 @@ from pydantic import ValidationError
 
 from curate.api.drafts import draft_for_build, is_source, joined_tables
 from curate.api.finishing import finish, summarise
-from curate.api.merging import merge_again
 from curate.corpora import Recipe, load_recipe, recipe_names
 from curate.corpora.corpus import has_unstated_views
 from curate.corpora.defaults import default_options
 from curate.corpora.findings import choose_findings
-from curate.errors import DataError, UsageError
+from curate.errors import DataError, UsageError, require_choice
 from curate.execution import open_executor
 from curate.stages.build.pipeline import Build
 from curate.stages.hub.snapshots import local_copy
 from curate.store import BuildSettings, CuratedDataset, Manifest
 from curate.store.layout import Layout
 from curate.store.publishing import claim
-from curate.wording import agree
 from curate.writer.expectations import require_passed
+from curate.writer.following import REPLACED
 from curate.writer.integrity import check_contents, check_files
+from curate.writer.publication import Writer
 
 
 def build(
@@ -49,6 +48,7 @@ def build(
     balance_before_split: bool = False,
     seed: int = 34,
     like: str | Path | None = None,
+    replaced: str | None = None,
     jobs: int | None = None,
     ray: str | None = None,
 ) -> dict[str, Any]:
@@ -59,8 +59,15 @@ def build(
     from the tables that torchxrayvision carries.
     `like` takes the recipe and settings from a Hub repository or a manifest,
     and confirms its fingerprint. The other options are the flags of `curate build`. Where `findings`,
-    `views`, `cohort` or `split` is not given, the recipe decides it.
+    `views`, `cohort` or `split` is not given, the recipe decides it. `replaced` answers the error that
+    pruned, corrected or read pictures cannot be placed: the new images are the `same` films, or `other` ones.
     """
+    for flag, value, choices in (
+        ("--split", split, ("hash", "official")),
+        ("--replaced", replaced, REPLACED),
+    ):
+        if value is not None:
+            require_choice(flag, value, choices)
     options = {
         "labels_only": labels_only,
         "size": size,
@@ -102,7 +109,9 @@ def build(
     folder = Path("curated", chosen.name) if out is None else Path(out).expanduser()
     corpus = chosen.folder if source is None else local_copy(source)
     if original is not None:
-        result = _build(chosen, original.task.names, corpus, joined, folder, original.settings, jobs, ray)
+        result = _build(
+            chosen, original.task.names, corpus, joined, folder, original.settings, jobs, ray, replaced
+        )
         _confirm(original, CuratedDataset(folder), str(like))
         return result | {"like": str(like), "draft": drafted and drafted.keep()}
 
@@ -115,25 +124,24 @@ def build(
     widens = {"PA", "AP"} <= set(asked.views) if "views" in given else "views" not in defaults
     if widens and corpus and has_unstated_views(chosen, corpus, settings.split == "official", joined):
         settings = _settings(dict(settings) | {"views": [*settings.views, "UNKNOWN"]})
-    result = _build(chosen, settings.findings, corpus, joined, folder, settings, jobs, ray)
+    result = _build(chosen, settings.findings, corpus, joined, folder, settings, jobs, ray, replaced)
     return result | {"like": None, "draft": drafted and drafted.keep()}
 
 
-def rebuild(folder: str | Path, source: str | Path | None = None) -> dict[str, Any]:
-    """Build a dataset again as its manifest describes, so that it takes up its corrections."""
-    dataset = CuratedDataset(folder)
-    if dataset.manifest.merge is not None:
-        return merge_again(dataset)
-    corpus = dataset.source if source is None else Path(source)
-    if corpus is None and not dataset.manifest.bundled_tables:
+def store_pruned_pictures(dataset: CuratedDataset) -> None:
+    """Build again, to the same rows, a dataset whose folder lacks the pictures that it pruned."""
+    corpus = dataset.source
+    if dataset.manifest.merge or (corpus is None and not dataset.manifest.bundled_tables):
         raise DataError(
-            f"The corpus that {folder} was built from is no longer at hand. Give its place with --source."
+            f"{dataset.folder} does not hold the rows that it pruned. Run the same `curate build` or `curate "
+            "merge` once more, which stores them, and then this command."
         )
     recipe = _stored_recipe(dataset.manifest, str(dataset.layout.manifest))
     if recipe_folder := dataset.local.get("recipe_folder"):
         recipe._folder = Path(recipe_folder)
     joined = [_find_again(position, dataset, corpus) for position in range(len(dataset.settings.join))]
-    return _build(recipe, dataset.schema.names, corpus, joined, dataset.folder, dataset.settings, None, None)
+    expected = dataset.manifest.fingerprint
+    _build(recipe, dataset.schema.names, corpus, joined, dataset.folder, dataset.settings, expected=expected)
 
 
 def validate(dataset: str | Path) -> dict[str, Any]:
@@ -161,8 +169,10 @@ def _build(
     joined: list[Path],
     folder: Path,
     settings: BuildSettings,
-    jobs: int | None,
-    ray: str | None,
+    jobs: int | None = None,
+    ray: str | None = None,
+    replaced: str | None = None,
+    expected: str | None = None,
 ) -> dict[str, Any]:
     if settings.join_columns and not joined:
         raise UsageError("--join-columns chooses among the columns of joined tables, so it needs --join.")
@@ -175,27 +185,11 @@ def _build(
                 f"{folder} holds a dataset of {earlier.manifest.name}, not of {recipe.name}, so it was left "
                 "alone. Give --out another folder."
             )
-        inputs = Build(choice, source, joined, layout, settings, executor, earlier).run()
-        if inputs is not None:
-            finish(CuratedDataset(folder), inputs)
-        result = summarise(CuratedDataset(folder))
-        return result | {"changed": inputs is not None, "notices": result["notices"] + _path_notices(folder)}
-
-
-def _path_notices(folder: Path) -> list[dict[str, object]]:
-    """Not on the card, since moving the folder mends it."""
-    parts = [part for part in folder.resolve().parts if re.search(r"[\[*?]|::", part)]
-    message = (
-        "of the names in the dataset's path [has|have] [, *, ? or ::, which `load_dataset` takes for a "
-        "pattern and then finds no file. Move or rename the folder to load it."
-    )
-    notice = {
-        "code": "output_path",
-        "count": len(parts),
-        "message": agree(len(parts), message),
-        "examples": parts,
-    }
-    return [notice] if parts else []
+        changed = Build(
+            choice, source, joined, settings, executor, Writer(layout, earlier, replaced, expected)
+        ).run()
+        finish(folder)
+        return summarise(CuratedDataset(folder)) | {"changed": changed}
 
 
 def _dataset_holding(file: Path, recipe: Recipe) -> CuratedDataset | None:

@@ -1,23 +1,32 @@
-"""What follows the publishing of a build or a merge: the card, and the result that users get."""
+"""What follows the commit of a build or an edit: the card, and the result that users get."""
 
+from pathlib import Path
 from typing import Any
 
 from curate import sidecar
 from curate.evidence.build import BuildSummary
+from curate.evidence.review import ReviewSummary
 from curate.schema import SPLITS
 from curate.store import CuratedDataset
-from curate.store.publishing import remove_stale_shards, write_local
+from curate.store.card_files import card_is_whole
 
 
-def finish(dataset: CuratedDataset, inputs: str) -> None:
+def finish(folder: str | Path, *, anyway: bool = False) -> None:
+    """A commit leaves only the card's header. The rest is written here, also after a run that broke off."""
     from curate.stages.audit.expert_labels import compare_with_experts
     from curate.stages.cards import figures, write_card
 
+    dataset = CuratedDataset(folder, tolerant=True)
+    if not anyway and card_is_whole(dataset):
+        return
     sidecar.begin(figures.load_library)
     compare_with_experts(dataset)
+    review = dataset.evidence(ReviewSummary)
+    if review and review.summary.corrections_sha256 != dataset.manifest.corrections_sha256:
+        from curate.stages.review.summary import file_summary
+
+        file_summary(dataset)
     write_card(dataset)
-    remove_stale_shards(dataset.layout, dataset.manifest)
-    write_local(dataset.layout, dataset.local | {"finished": inputs})
 
 
 def summarise(dataset: CuratedDataset) -> dict[str, Any]:

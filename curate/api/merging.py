@@ -12,17 +12,24 @@ from curate.stages.hub.licences import binding_licence
 from curate.store import CuratedDataset
 from curate.store.layout import Layout
 from curate.store.publishing import claim
-from curate.writer.publication import Publisher
+from curate.writer.following import REPLACED
+from curate.writer.publication import Writer
 
 
 def merge(
-    *datasets: str | Path | Sequence[str | Path], out: str | Path, test_on: str | None = None
+    *datasets: str | Path | Sequence[str | Path],
+    out: str | Path,
+    test_on: str | None = None,
+    replaced: str | None = None,
 ) -> dict[str, Any]:
     """Pool datasets into one in `out`, without decoding an image again.
 
     Each row keeps its split, and gains its dataset's folder name as `source` and before its IDs. `test_on`
     names the one dataset that becomes the whole test split; the others' test rows then join validation.
+    `replaced` is as for `build`.
     """
+    if replaced is not None:
+        require_choice("--replaced", replaced, REPLACED)
     folders = [folder for item in datasets for folder in ([item] if isinstance(item, str | Path) else item)]
     inputs = [CuratedDataset(Path(folder).expanduser()) for folder in folders]
     by_name = {dataset.name: dataset for dataset in inputs}
@@ -49,28 +56,9 @@ def merge(
                 "another folder."
             )
         licences = {name: binding_licence(dataset.manifest) for name, dataset in by_name.items()}
-        digest = Merger(by_name, licences, test_on, Publisher(layout, earlier)).run()
-        if digest is not None:
-            finish(CuratedDataset(folder), digest)
+        changed = Merger(by_name, licences, test_on, Writer(layout, earlier, replaced)).run()
+        finish(folder)
         for source in inputs:
             share_vectors(source, CuratedDataset(folder))
-        sources = {"sources": list(by_name), "test_on": test_on, "changed": digest is not None, "like": None}
+        sources = {"sources": list(by_name), "test_on": test_on, "changed": changed, "like": None}
         return summarise(CuratedDataset(folder)) | sources
-
-
-def merge_again(dataset: CuratedDataset) -> dict[str, Any]:
-    """From the same datasets, so that a merged one takes up its corrections and pruned rows."""
-    assert dataset.manifest.merge is not None
-    folders, sources = dataset.local.get("merged", []), dataset.manifest.merge.sources
-    for position, source in enumerate(sources):
-        folder = Path(folders[position]) if position < len(folders) else None
-        if (
-            folder is None
-            or not folder.is_dir()
-            or CuratedDataset(folder).manifest.fingerprint != source.fingerprint
-        ):
-            raise DataError(
-                f"{dataset.folder} was merged from {source.name}, which has since moved or changed. Run "
-                "`curate merge` again, and then this command."
-            )
-    return merge(folders, out=dataset.folder, test_on=dataset.manifest.merge.test_on)

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
-from curate.api.building import rebuild
+from curate.api.building import store_pruned_pictures
+from curate.api.finishing import finish
 from curate.errors import UsageError
 from curate.schema import SPLITS, Status
+from curate.stages.edit.editing import lacks_pruned_rows, replace_decisions
 from curate.stages.edit.prune_choices import Chooser
 from curate.store import CuratedDataset
 from curate.store.decisions import PRUNED
-from curate.writer.pruning import PRUNED_COLUMNS, read_pruned
 
 
 def prune(
@@ -23,13 +23,12 @@ def prune(
     list: str | Path | None = None,
     dry_run: bool = False,
     revert: bool = False,
-    source: str | Path | None = None,
 ) -> dict[str, Any]:
-    """Rebuild a dataset without some rows, which later builds leave out too.
+    """Take rows out of a dataset, which later builds leave out too.
 
     `images` takes those that the audit's image checks flagged, and of a group of copies keeps the one in
-    test, then validation. `labels` takes so many of train's most doubted rows, and `list` those in a table's
-    `image_id` column. `revert` brings back every pruned row. `source` is the corpus, if it has moved.
+    test, then the one of which most is known. `labels` takes so many of train's most doubted rows, and `list`
+    those in a table's `image_id` column. `revert` brings back every pruned row. The corpus is not needed.
     """
     if revert == (images or labels is not None or list is not None):
         raise UsageError(
@@ -49,13 +48,13 @@ def prune(
         going = stored = chooser.table()
         if not revert:
             PRUNED.require_intact(curated)
-            stored = pd.concat([read_pruned(curated.layout), going]).drop_duplicates("image_id")
+            stored = pd.concat([PRUNED.read(curated), going])
         before = int((curated.ledger(["status"])["status"] == Status.PRUNED).sum())
         if not dry_run:
-            table = pa.table({name: stored[name].tolist() for name in PRUNED_COLUMNS.names}, PRUNED_COLUMNS)
-            with PRUNED.replacing(curated, table):
-                if not PRUNED.is_built_in(curated):
-                    rebuild(curated.folder, source=source)
+            if revert and lacks_pruned_rows(curated):
+                store_pruned_pictures(curated)
+            replace_decisions(CuratedDataset(dataset), PRUNED, stored)
+            finish(dataset)
     return {
         "dataset": str(dataset),
         "dry_run": dry_run,

@@ -6,18 +6,20 @@ from typing import Any
 
 import pandas as pd
 
+from curate.api.finishing import finish
 from curate.errors import DataError, UsageError
 from curate.evidence.review import ReviewSummary
 from curate.files import write_atomically
 from curate.readings.database import open_log
-from curate.readings.opinions import LABEL, Review, read_review
+from curate.readings.opinions import LABEL, review_of
 from curate.readings.records import tidy_name
 from curate.stages.cards import write_card
+from curate.stages.edit.editing import replace_decisions
 from curate.stages.review import corrections, packs
 from curate.stages.review.population import Population
 from curate.stages.review.sampling import draw_sample
 from curate.stages.review.spreadsheets import is_verdict_table, verdict_table
-from curate.stages.review.summary import anonymous, summarise
+from curate.stages.review.summary import file_summary
 from curate.stages.review.table_import import import_table
 from curate.store import CuratedDataset
 from curate.store.decisions import CORRECTIONS
@@ -142,7 +144,7 @@ def review_import(
                     counts = import_table(log, population, path, reader, simulated)
                 warnings += counts.warnings
                 imported.append({"file": str(path), **counts.model_dump(exclude={"warnings"})})
-        _record(population, _read(curated))
+        _record(curated)
     return {
         "dataset": str(dataset),
         "added": sum(file["added"] for file in imported),
@@ -162,8 +164,7 @@ def review_summary(dataset: str | Path, *, csv: str | Path | None = None) -> dic
     curated = CuratedDataset(dataset)
     population = Population(curated)
     with curated.writing():
-        review = _read(curated)
-        summary = _record(population, review)
+        review, summary = review_of(curated), _record(curated)
     if table is not None:
         write_atomically(table, verdict_table(review, population))
     return {
@@ -181,22 +182,17 @@ def review_apply(
     all_splits: bool = False,
     revert: bool = False,
     dry_run: bool = False,
-    source: str | Path | None = None,
 ) -> dict[str, Any]:
-    """Rebuild with the corrections that the readers agree on, in place of any applied before.
+    """Apply the corrections that the readers agree on, in place of any applied before.
 
     `min_readers` defaults to 2, or to 1 if the review has only one reader. Corrections to images read because
-    of a queue reach validation and test only with `all_splits`. `revert` rebuilds with none.
+    of a queue reach validation and test only with `all_splits`. `revert` withdraws them all.
     """
-    from curate.api.building import rebuild
-
     if min_readers is not None and min_readers < 1:
         raise UsageError(f"--min-readers must be at least 1; got {min_readers}.")
-    curated = CuratedDataset(dataset)
-    population = Population(curated)
-    with curated.writing():
-        review = _read(curated)
-        earlier = corrections.read_corrections(curated)
+    with CuratedDataset(dataset).writing():
+        curated = CuratedDataset(dataset)
+        population, review, earlier = Population(curated), review_of(curated), CORRECTIONS.read(curated)
         # Corrections may have come from the dataset's owner without their verdicts, and must not be lost.
         if not review.readers and not revert:
             raise DataError(
@@ -207,12 +203,10 @@ def review_apply(
         decision = corrections.decide(review, population, min_readers, all_splits)
         chosen = decision.corrections.head(0) if revert else decision.corrections
         stored = chosen if revert else corrections.with_former(chosen, earlier, population)
-        rebuilt = False
+        rebuilt = not dry_run and replace_decisions(curated, CORRECTIONS, stored)
         if not dry_run:
-            with corrections.replacing_corrections(curated, stored):
-                if rebuilt := not CORRECTIONS.is_built_in(curated):
-                    rebuild(curated.folder, source=source)
-            _record(Population(CuratedDataset(dataset)), review)
+            file_summary(CuratedDataset(dataset))
+            finish(dataset, anyway=True)
     return {
         "dataset": str(dataset),
         "simulated": review.simulated,
@@ -243,16 +237,9 @@ def _open_for_reading(folder: str | Path) -> Population:
     return Population(dataset)
 
 
-def _read(dataset: CuratedDataset) -> Review:
-    with open_log(dataset) as log:
-        return read_review(log)
-
-
-def _record(population: Population, review: Review) -> ReviewSummary:
-    """Summarise the review and, once there is anything to tell, refresh the evidence and the card."""
-    dataset, summary = population.dataset, summarise(review, population)
-    if summary.verdicts or dataset.evidence(ReviewSummary):
-        dataset.file_evidence(anonymous(summary, dataset.schema), depends_on=["labels"])
+def _record(dataset: CuratedDataset) -> ReviewSummary:
+    summary = file_summary(dataset)
+    if dataset.evidence(ReviewSummary):
         write_card(dataset)
     return summary
 

@@ -11,6 +11,13 @@ from rich.console import Console
 from rich.table import Table
 
 Result = Mapping[str, Any]
+Replaced = Annotated[
+    str | None,
+    typer.Option(
+        metavar="same|other",
+        help="When pruned or reviewed pictures cannot be placed: are the new images the same films?",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A folder written by `curate build`.")]
 ByColumns = Annotated[

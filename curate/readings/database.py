@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 from curate.errors import DataError
 from curate.evidence.review import ReviewSummary
+from curate.readings import names
 from curate.readings.records import (
-    REVIEW_FORMAT,
     Case,
     Draw,
     Record,
@@ -24,9 +24,9 @@ from curate.readings.records import (
     Undo,
     Verdict,
 )
-from curate.schema import Schema
-from curate.store import CuratedDataset
+from curate.store import CuratedDataset, migrate
 
+DATABASE_FORMAT = 2
 Kind = TypeVar("Kind", bound=Record)
 
 
@@ -84,25 +84,26 @@ class _Damage(Exception):
 class ReviewLog:
     """One transaction on a dataset's reviews. Records may name findings that `schema` no longer has."""
 
-    def __init__(self, connection: sqlite3.Connection, schema: Schema) -> None:
-        self._connection, self.schema = connection, schema
+    def __init__(self, connection: sqlite3.Connection, dataset: CuratedDataset) -> None:
+        self._connection, self.schema = connection, dataset.schema
+        self.names = names.Names(connection, dataset)
 
     def all(self, kind: type[Kind], **equal_to: object) -> list[Kind]:
         """The records of one kind, in the order in which they arrived."""
         columns = list(kind.model_fields)
         condition = " AND ".join(f"{column} = :{column}" for column in equal_to) or "1"
         query = f"SELECT {', '.join(columns)} FROM {_TABLES[kind][0]} WHERE {condition} ORDER BY position"
-        rows = self._connection.execute(query, equal_to)
+        rows = self._connection.execute(query, equal_to).fetchall()
         try:
-            return [kind(**dict(zip(columns, map(_decode, columns, row), strict=True))) for row in rows]
-        except (ValueError, TypeError) as error:
+            return [kind(**dict(zip(columns, map(self._decode, columns, row), strict=True))) for row in rows]
+        except (ValueError, TypeError, KeyError) as error:
             raise _Damage(f"one of its {_TABLES[kind][0]} cannot be read") from error
 
     def add(self, records: Iterable[Record]) -> int:
         """Store the records that are not here yet, and return how many those were."""
         added = 0
         for record in records:
-            values = {column: _encode(column, value) for column, value in record}
+            values = {column: self._encode(column, value) for column, value in record}
             added += self._connection.execute(
                 f"INSERT INTO {_TABLES[type(record)][0]} ({', '.join(values)}) "
                 f"VALUES ({', '.join(f':{column}' for column in values)}) ON CONFLICT DO NOTHING",
@@ -123,6 +124,18 @@ class ReviewLog:
 
     def report_checks(self) -> list[ReportCheck]:
         return sorted(self.all(ReportCheck), key=_time)
+
+    def _encode(self, column: str, value: Any) -> Any:
+        if column == "image_id":
+            return self.names.name(value)
+        return (
+            json.dumps(value, ensure_ascii=False) if column in _JSON_COLUMNS and value is not None else value
+        )
+
+    def _decode(self, column: str, value: Any) -> Any:
+        if column == "image_id":
+            return self.names.image_id(value)
+        return json.loads(value) if column in _JSON_COLUMNS and value is not None else value
 
 
 def in_order_given(verdicts: list[Verdict]) -> list[Verdict]:
@@ -163,7 +176,9 @@ def open_log(dataset: CuratedDataset, *, write: bool = False) -> Iterator[Review
             with connection:
                 if (held := _count(connection)) < expected:
                     raise _Damage(f"it holds {held:,} verdicts, and once held at least {expected:,}")
-                yield ReviewLog(connection, dataset.schema)
+                yield (log := ReviewLog(connection, dataset))
+                if write:
+                    log.names.store_hashes()
                 held = _count(connection)
             if write and held and not witness.exists():
                 with suppress(OSError):  # The verdict is stored, and must not be reported as lost.
@@ -205,15 +220,19 @@ def _connect(path: Path, write: bool) -> sqlite3.Connection:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > REVIEW_FORMAT:
+        if version > DATABASE_FORMAT:
             raise DataError(
                 f"{path} is in review format {version}, and this curate reads formats up to "
-                f"{REVIEW_FORMAT}. Upgrade curate; nothing was changed."
+                f"{DATABASE_FORMAT}. Upgrade curate; nothing was changed."
             )
         if stored and path.stat().st_size:
             _require_whole(connection, path)
         if version == 0:
             _create_tables(connection)
+        elif version < DATABASE_FORMAT:
+            migrate.review_tables(connection, names.TABLE, write=write)
+        if version < DATABASE_FORMAT and (write or version == 0):
+            connection.execute(f"PRAGMA user_version = {DATABASE_FORMAT}")
     except BaseException as error:
         connection.close()
         if isinstance(error, UnicodeDecodeError):  # SQLite's complaint quotes the damaged bytes.
@@ -244,12 +263,4 @@ def _create_tables(connection: sqlite3.Connection) -> None:
                 f"CREATE TRIGGER {name}_refuse_{change} BEFORE {change} ON {name} "
                 "BEGIN SELECT RAISE(ABORT, 'reviews are append-only'); END"
             )
-    connection.execute(f"PRAGMA user_version = {REVIEW_FORMAT}")
-
-
-def _encode(column: str, value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if column in _JSON_COLUMNS and value is not None else value
-
-
-def _decode(column: str, value: Any) -> Any:
-    return json.loads(value) if column in _JSON_COLUMNS and value is not None else value
+    connection.execute(f"CREATE TABLE {names.TABLE}")

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from curate.readings.database import ReviewLog
+from curate.readings.database import ReviewLog, open_log
 from curate.readings.records import RANDOM, Draw, ReportCheck, Round, Verdict
+from curate.store import CuratedDataset
 
 QUEUE, OTHER = "queue", "other"
 LABEL = ["image_id", "finding"]
@@ -54,6 +55,11 @@ class Review:
         pointed_to = self.opinions.loc[self.opinions["queued"], "image_id"]
         queued = image_ids.isin(self.draws["image_id"]) | image_ids.isin(pointed_to)
         return pd.Series(OTHER, index=image_ids.index).mask(queued, QUEUE).mask(at_random, RANDOM)
+
+
+def review_of(dataset: CuratedDataset) -> Review:
+    with open_log(dataset) as log:
+        return read_review(log)
 
 
 def read_review(log: ReviewLog) -> Review:

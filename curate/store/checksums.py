@@ -49,6 +49,6 @@ def seal(content: bytes) -> bytes:
 
 
 def require_seal(fields: dict[str, object]) -> None:
-    """Raises `ValueError`. What release 0.1.0 wrote, and what is published, has no seal and passes."""
+    """Raises `ValueError`. What has no seal, as a published manifest has none, passes."""
     if SEAL in fields and fields[SEAL] != hash_values({key: fields[key] for key in fields if key != SEAL}):
         raise ValueError("its checksum does not match")

@@ -14,9 +14,11 @@ import pyarrow.parquet as pq
 
 from curate.errors import DataError
 from curate.evidence.base import Summary
-from curate.schema import SPLITS, Attribute, Schema, Status
+from curate.schema import Status
+from curate.store import migrate
 from curate.store.checksums import Damaged, is_intact, require_seal
 from curate.store.evidence import Evidence, Filed, read_evidence, write_evidence
+from curate.store.identity import PICTURE, PictureIndex
 from curate.store.layout import Layout
 from curate.store.locking import writing
 from curate.store.manifest import Shard, parse_manifest
@@ -38,8 +40,10 @@ class CuratedDataset:
                 f"{self.folder} is not a curated dataset: it has no manifest.json. Give the folder that "
                 "`curate build` wrote, or run that build again, which keeps reviews and evidence."
             )
-        self.manifest = parse_manifest(self.layout.manifest.read_bytes(), str(self.folder / "manifest.json"))
-        self.settings = self.manifest.settings
+        self.manifest = parse_manifest(
+            self.layout.manifest.read_bytes(), str(self.folder / "manifest.json"), self.layout.ledger
+        )
+        self.settings, self.schema = self.manifest.settings, self.manifest.task
 
     @property
     def name(self) -> str:
@@ -47,18 +51,13 @@ class CuratedDataset:
         return self.folder.resolve().name
 
     @cached_property
-    def schema(self) -> Schema:
-        """The dataset's findings and attributes."""
-        if "task" in self.manifest.model_fields_set:
-            return self.manifest.task
-        # Release 0.1.0 stored no schema, and knew one attribute.
-        with self._open(self.layout.ledger) as file:
-            known = [Attribute(name=name) for name in file.schema_arrow.names if name == "manufacturer"]
-        return self.manifest.task.model_copy(update={"attributes": tuple(known)})
+    def pictures(self) -> PictureIndex:
+        """Where each picture is, whatever ID it had when something was decided about it."""
+        return PictureIndex(self.ledger([*PICTURE, "built_as"]))
 
     @cached_property
     def local(self) -> dict[str, Any]:
-        """Facts about this machine: the last build's `source`, and whether that build `finished`."""
+        """Facts about this machine: the last build's `source`, and a hash of its `inputs`."""
         try:
             facts = json.loads(self.layout.local.read_bytes())
             require_seal(facts)
@@ -85,7 +84,7 @@ class CuratedDataset:
     def ledger(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """One row per image of the source table, with its `split`, `status` and original labels."""
         with self._open(self.layout.ledger) as file:
-            return to_frame(file.read(columns))
+            return to_frame(migrate.ledger(file, None if columns is None else list(columns)))
 
     def rows(self, config: str = "unbalanced", columns: Sequence[str] | None = None) -> pd.DataFrame:
         """The rows that users load, corrections applied, sorted by `image_id`, with `split` and `status`."""
@@ -106,7 +105,7 @@ class CuratedDataset:
         return self.schema.targets(rows, self.settings.uncertain)
 
     def shards(self, config: str = "unbalanced") -> list[Shard]:
-        return [shard for shard in self.manifest.shards if config == "unbalanced" or not shard.balanced_out]
+        return self.manifest.shards_of(config)
 
     def images(
         self, image_ids: Collection[str] | None = None, shards: Sequence[Shard] | None = None
@@ -141,17 +140,7 @@ class CuratedDataset:
             self._require_intact(path)
 
     def loading_header(self) -> dict[str, Any]:
-        """The part of the card's YAML header that makes `datasets.load_dataset` work.
-
-        Shards are named by their content and listed one by one; with a glob, `datasets` would serve the
-        rows it cached before a rebuild. Empty splits are left out because they break loading.
-        """
-        configs = []
-        for config in ("default", "unbalanced"):
-            paths = {split: [s.path for s in self.shards(config) if s.split == split] for split in SPLITS}
-            files = [{"split": split, "path": paths[split]} for split in SPLITS if paths[split]]
-            configs.append({"config_name": config, "data_files": files})
-        return {"configs": configs}
+        return self.manifest.loading_header()
 
     def evidence(self, kind: type[Filed], run: str | None = None) -> Evidence[Filed] | None:
         """What a stage filed, or one `run` of it; None if it was never measured."""
@@ -185,7 +174,8 @@ class CuratedDataset:
 
     @cached_property
     def _checksums(self) -> dict[Path, str | None]:
-        shards = {self.layout.root / shard.path: shard.sha256 for shard in self.manifest.shards}
+        stored = (*self.manifest.shards, *self.manifest.pruned_shards)
+        shards = {self.layout.root / shard.path: shard.sha256 for shard in stored}
         return {self.layout.ledger: self.manifest.ledger_sha256, **shards}
 
     def _require_intact(self, path: Path) -> None:

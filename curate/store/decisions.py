@@ -1,43 +1,68 @@
-"""The files of decisions that every build lays over the corpus: readers' corrections, and pruned rows.
+"""The decisions that are laid over a dataset's rows: corrected labels, and pruned rows.
 
-No build can make them again, so one that is lost or changed stops the build instead of being dropped.
+No build can make them again, so a file that is lost or changed stops the build instead of being dropped.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from curate.files import atomic_path, hash_file, write_atomically
+from curate.files import hash_file
 from curate.store.checksums import Damaged
 from curate.store.dataset import CuratedDataset
+from curate.store.identity import HASHES, with_hashes
 from curate.store.layout import Layout
+from curate.store.shards import to_frame
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Decisions:
     name: str
     """Of its path in `Layout`, and with `_sha256` of its checksum in `Manifest`."""
+    columns: dict[str, pa.DataType]
+    required: tuple[str, ...]
     remedy: str
 
     def path(self, layout: Layout) -> Path:
         return getattr(layout, self.name)
 
+    def stored(self, layout: Layout) -> pd.DataFrame:
+        """The decisions under the IDs that their pictures had when the file was written."""
+        try:
+            path = self.path(layout)
+            table = pq.read_table(path).to_pandas() if path.exists() else pd.DataFrame(columns=self.required)
+            if table[list(self.required)].isna().any(axis=None):
+                raise ValueError("a required cell is empty")
+            return to_frame(self.as_table(table))
+        except (OSError, KeyError, ValueError, pa.ArrowException) as error:
+            raise self.damaged(layout) from error
+
+    def read(self, dataset: CuratedDataset) -> pd.DataFrame:
+        """The decisions under the IDs that their pictures have in the dataset."""
+        stored = self.stored(dataset.layout)
+        return dataset.pictures.place(stored) if len(stored) else stored
+
+    def as_table(self, decisions: pd.DataFrame) -> pa.Table:
+        rows, types = with_hashes(decisions), self.columns | dict.fromkeys(HASHES, pa.string())
+        return pa.table(
+            {
+                name: pa.array(rows[name]).cast(kind) if name in rows else pa.nulls(len(rows), kind)
+                for name, kind in types.items()
+            }
+        )
+
     def checksum(self, layout: Layout) -> str | None:
         return hash_file(self.path(layout)) if self.path(layout).exists() else None
 
     def is_built_in(self, dataset: CuratedDataset) -> bool:
-        """Whether the dataset was built with the file as it now is, or rightly without one."""
+        """Whether the dataset was written with the file as it now is, or rightly without one."""
         return getattr(dataset.manifest, f"{self.name}_sha256") == self.checksum(dataset.layout)
 
     def require_intact(self, dataset: CuratedDataset) -> None:
-        if getattr(dataset.manifest, f"{self.name}_sha256") is None or self.is_built_in(dataset):
-            return
-        intent = self._intent(dataset.layout)
-        if not intent.exists() or intent.read_bytes() != str(self.checksum(dataset.layout)).encode():
+        if getattr(dataset.manifest, f"{self.name}_sha256") is not None and not self.is_built_in(dataset):
             raise self.damaged(dataset.layout)
 
     def damaged(self, layout: Layout) -> Damaged:
@@ -45,38 +70,25 @@ class Decisions:
             f"{self.path(layout)} is missing or damaged. Restore it from a copy, or {self.remedy}."
         )
 
-    @contextmanager
-    def replacing(self, dataset: CuratedDataset, table: pa.Table) -> Iterator[None]:
-        """Put new decisions in place for a rebuild, and the earlier ones back if it does not finish."""
-        path, intent = self.path(dataset.layout), self._intent(dataset.layout)
-        earlier = path.read_bytes() if path.exists() else None
-        if len(table):
-            with atomic_path(path) as temporary:
-                pq.write_table(table, temporary)
-                write_atomically(intent, hash_file(temporary))
-        else:
-            write_atomically(intent, str(None))
-            path.unlink(missing_ok=True)
-        try:
-            yield
-        except BaseException:
-            if not self.is_built_in(CuratedDataset(dataset.folder)):
-                if earlier is None:
-                    path.unlink(missing_ok=True)
-                else:
-                    write_atomically(path, earlier)
-            raise
-        finally:
-            intent.unlink(missing_ok=True)
-
-    def _intent(self, layout: Layout) -> Path:
-        """Tells a build that the change is meant, even if the command that made it was killed."""
-        return layout.private / f"{self.name}-intended"
-
 
 CORRECTIONS = Decisions(
     "corrections",
+    {
+        **dict.fromkeys(["image_id", "finding"], pa.string()),
+        **dict.fromkeys(["value", "original"], pa.int8()),
+        "readers": pa.int16(),
+        "sample": pa.string(),
+        "simulated": pa.bool_(),
+    },
+    ("image_id", "finding", "value", "simulated"),
     "delete it and run `curate review apply`, which writes it again from the verdicts; with --revert, that "
-    "builds without corrections",
+    "leaves the labels uncorrected",
 )
-PRUNED = Decisions("pruned", "run `curate prune --revert` and prune again; the ledger lists what was pruned")
+# `kind` is one of curate's own words, for the card. `reason` may name another image or quote the user.
+PRUNED = Decisions(
+    "pruned",
+    dict.fromkeys(["image_id", "kind", "reason"], pa.string()),
+    ("image_id", "kind", "reason"),
+    "run `curate prune --revert` and prune again; the ledger lists what was pruned",
+)
+DECISIONS = (CORRECTIONS, PRUNED)

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -13,7 +14,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from curate.evidence.base import Summary
-from curate.files import PARTIAL_SUFFIX, hash_file
+from curate.files import hash_file, move_durably, partial_path, write_atomically
 from curate.store.checksums import Damaged, is_intact, require_seal, seal
 from curate.store.layout import Layout
 from curate.store.manifest import Hashes
@@ -30,7 +31,7 @@ class _Meta(BaseModel):
     inputs: dict[str, str | None]
     settings: dict[str, Any]
     files: dict[str, str] = {}
-    """The checksum of each. Release 0.1.0 kept none."""
+    """The checksum of each."""
 
 
 @dataclass(frozen=True)
@@ -88,14 +89,11 @@ def write_evidence(
     summary: Summary,
     tables: Mapping[str, pd.DataFrame],
 ) -> None:
-    draft = folder.with_name(f".{folder.name}{PARTIAL_SUFFIX}")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
+    draft = partial_path(folder)
+    draft.mkdir()
     for name, table in tables.items():
         table.to_parquet(draft / f"{name}.parquet", index=False)
     inputs = {part: getattr(current, part) for part in depends_on}
-    if current.attributes is None:
-        inputs.pop("attributes", None)  # Release 0.1.0 opens such a folder, and knows no such hash.
     (draft / _SUMMARY).write_bytes(as_json(summary))
     files = {path.name: hash_file(path) for path in sorted(draft.iterdir())}
     meta = {"version": __version__, "inputs": inputs, "settings": settings, "files": files}
@@ -103,8 +101,19 @@ def write_evidence(
     if folder.exists():
         shutil.rmtree(_set_aside(folder), ignore_errors=True)
         folder.rename(_set_aside(folder))
-    draft.rename(folder)
+    move_durably(draft, folder)
     shutil.rmtree(_set_aside(folder), ignore_errors=True)
+
+
+def outdate_pixel_evidence(layout: Layout, draft: Layout) -> None:
+    """For when the same files give other pictures than before, which the fingerprint cannot show."""
+    for path in layout.evidence.glob(f"**/{_META}"):
+        target = draft.evidence / path.relative_to(layout.evidence)
+        with suppress(ValueError, KeyError, TypeError):  # Damaged evidence is reported when it is read.
+            require_seal(fields := json.loads(path.read_bytes()))
+            if fields["inputs"]["pixels"] and not target.exists():
+                fields["inputs"]["pixels"] = "decoded differently"
+                write_atomically(target, seal(as_json(fields)))
 
 
 def as_json(value: Any) -> bytes:

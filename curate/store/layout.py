@@ -82,6 +82,10 @@ class Layout:
         return self.root / "pruned.parquet"
 
     @property
+    def pruned_pictures(self) -> Path:
+        return self.root / "pruned"
+
+    @property
     def private(self) -> Path:
         """What belongs to this machine alone. Its presence also marks the folder as curate's."""
         return self.root / ".curate"
@@ -101,7 +105,7 @@ class Layout:
 
     @property
     def staged(self) -> Path:
-        """A finished build's ledger and manifest, on their way into place."""
+        """The files of a commit, on their way into place."""
         return self.private / "staged"
 
     def cache(self, name: str) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -9,12 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from curate.conditions import Condition, parse_condition
 from curate.errors import DataError
 from curate.files import hash_values
-from curate.schema import VIEWS, Schema
+from curate.schema import SPLITS, VIEWS, Schema
+from curate.store import migrate
 from curate.store.about import About, Licence
 from curate.store.checksums import Damaged, require_seal
-from curate.vocabulary import PAPER, paper_schema
+from curate.vocabulary import PAPER
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_CONDITIONS = 50
 
 
@@ -36,7 +38,8 @@ class BuildSettings(_Frozen):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 34
     findings: tuple[str, ...] = (PAPER,)
     """The sets and names that were asked for. The manifest's schema has the findings that they gave."""
-    split: Literal["hash", "official"] = "hash"
+    split: Literal["hash", "official", "sources"] = "hash"
+    """`sources` is a merge's, in which each row keeps the split that it had."""
     fractions: tuple[float, float, float] = (80, 10, 10)
     where: Annotated[tuple[str, ...], Field(max_length=MOST_CONDITIONS)] = ()
     one_per_patient: bool = False
@@ -89,7 +92,7 @@ class Hashes(_Frozen):
 
 class Shard(_Frozen):
     # The pattern keeps a manifest from naming a file outside its own folder.
-    path: Annotated[str, Field(pattern=r"^data/[\w-]+\.parquet$")]
+    path: Annotated[str, Field(pattern=r"^(data/[\w-]+\.parquet|pruned/[\w-]+\.pictures)$")]
     split: str
     balanced_out: bool
     rows: int
@@ -117,19 +120,20 @@ class Merge(_Frozen):
 class Manifest(_Frozen):
     """Holds no local path, image identifier or row of the corpus."""
 
-    format_version: int = 1
+    format_version: int = FORMAT_VERSION
     name: str
     fingerprint: str
     hashes: Hashes
     recipe: dict[str, Any]
     settings: BuildSettings
-    # Release 0.1.0 wrote none. Pydantic keeps the name `schema` for itself.
-    task: Schema = Field(default_factory=paper_schema, alias="schema")
+    task: Schema = Field(alias="schema")  # Pydantic keeps the name `schema` for itself.
     synthetic: bool = False
     bundled_tables: bool = False
     versions: dict[str, str] = {}
     tables: dict[str, str] = {}
     shards: tuple[Shard, ...] = ()
+    pruned_shards: tuple[Shard, ...] = ()
+    """They keep the pruned pictures for `--revert`, and are never loaded or exported."""
     ledger_sha256: str | None = None
     corrections_sha256: str | None = None
     pruned_sha256: str | None = None
@@ -137,17 +141,29 @@ class Manifest(_Frozen):
     """What `hashes` would be without pruning, if any row is pruned."""
     merge: Merge | None = None
 
-    @property
-    def has_official_split(self) -> bool:
-        """A merged dataset's splits are not the hash's either, but they are only its sources'."""
-        return self.settings.split == "official" and self.merge is None
+    def loading_header(self) -> dict[str, Any]:
+        """The part of the card's YAML header that makes `datasets.load_dataset` work.
+
+        Shards are named by their content and listed one by one; with a glob, `datasets` would serve the
+        rows it cached before a rebuild. Empty splits are left out because they break loading.
+        """
+        configs = []
+        for config in ("default", "unbalanced"):
+            shards = self.shards_of(config)
+            paths = {split: [shard.path for shard in shards if shard.split == split] for split in SPLITS}
+            files = [{"split": split, "path": paths[split]} for split in SPLITS if paths[split]]
+            configs.append({"config_name": config, "data_files": files})
+        return {"configs": configs}
+
+    def shards_of(self, config: str) -> list[Shard]:
+        return [shard for shard in self.shards if config == "unbalanced" or not shard.balanced_out]
 
     @property
     def about(self) -> About:
         return About.model_validate(self.recipe)
 
 
-def parse_manifest(content: bytes, origin: str) -> Manifest:
+def parse_manifest(content: bytes, origin: str, ledger: Path | None = None) -> Manifest:
     """Read a manifest of any released format. `origin` names it in errors."""
     try:
         fields = json.loads(content)
@@ -158,7 +174,7 @@ def parse_manifest(content: bytes, origin: str) -> Manifest:
                 "damaged: delete it and build again."
             )
         require_seal(fields)
-        return Manifest.model_validate(fields)
+        return Manifest.model_validate(migrate.manifest(fields, ledger))
     except (ValueError, KeyError, TypeError, ValidationError) as error:
         raise Damaged(
             f"{origin} is damaged or was not written by curate. Restore it from a copy, or delete it and run "

@@ -1,27 +1,30 @@
-"""Putting a finished build in place, so that a kill at any moment leaves one whole dataset.
+"""Committing a dataset, so that a kill or a power cut at any moment leaves one whole.
 
-New shards have new names and lie beside the old ones. The ledger, manifest and build evidence are written
-to a draft folder, and renaming that folder is the commit: whoever opens the dataset next moves its files
-into place. Old shards go last, once the card no longer lists them.
+New shards have new names and lie beside the old ones. The ledger, the manifest, the decisions, the build's
+evidence and the card's header are written to a draft folder, and renaming that folder is the commit: whoever
+opens the dataset next moves its files into place. Old shards go last, once the header no longer lists them.
 """
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from curate.errors import CurateError, DataError
-from curate.files import PARTIAL_SUFFIX, write_atomically
+from curate.errors import CurateError, DataError, UsageError
+from curate.files import PARTIAL_SUFFIX, atomic_path, remove, remove_abandoned, sync, write_atomically
 from curate.store.checksums import seal
 from curate.store.layout import Layout
 from curate.store.locking import writing
-from curate.store.manifest import Manifest, parse_manifest
+from curate.store.manifest import parse_manifest
 
 
 @contextmanager
 def claim(layout: Layout) -> Iterator[None]:
     """Lock a folder for a build. If a first build is refused before any costly work, remove its traces."""
     root = layout.root
+    require_loadable_path(root)
     if layout.manifest.is_file():
         parse_manifest(layout.manifest.read_bytes(), str(layout.manifest))
     elif root.exists() and not _is_ours(layout) and (root.is_file() or any(root.iterdir())):
@@ -51,18 +54,22 @@ def claim(layout: Layout) -> Iterator[None]:
                     root.rmdir()
 
 
+def require_loadable_path(folder: Path) -> None:
+    if found := re.search(r"[\[*?]|::", str(folder.resolve())):
+        raise UsageError(
+            f"The path {folder.resolve()} has {found[0]} in it, which `load_dataset` takes for a pattern, so "
+            "the dataset would not load. Give --out a path without [, *, ? or ::."
+        )
+
+
 def _empty_unless_costly(layout: Layout, existed: bool) -> bool:
     """Remove all that a first build wrote but its lock, unless it has transcoded images."""
     shutil.rmtree(layout.data, ignore_errors=True)
     if any(pack.stat().st_size for pack in layout.cache("pixels").rglob("*.png-pack")):
         return False
     for path in {*layout.private.iterdir(), *(() if existed else layout.root.iterdir())}:
-        if path in (layout.private, layout.lock):
-            continue
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+        if path not in (layout.private, layout.lock):
+            remove(path)
     return True
 
 
@@ -74,12 +81,10 @@ def _is_ours(layout: Layout) -> bool:
 
 @contextmanager
 def publishing(layout: Layout) -> Iterator[Layout]:
-    """Yield a draft folder whose files replace the dataset's own, all or none."""
-    draft = layout.staged.with_suffix(PARTIAL_SUFFIX)
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    yield Layout(draft)
-    draft.rename(layout.staged)
+    """Yield a draft folder whose files replace the dataset's own, all or none. An empty one deletes."""
+    with atomic_path(layout.staged) as draft:
+        draft.mkdir()
+        yield Layout(draft)
     finish_publishing(layout)
 
 
@@ -91,18 +96,27 @@ def finish_publishing(layout: Layout) -> None:
             if path.is_file():
                 target = layout.root / path.relative_to(layout.staged)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                path.replace(target)
-        shutil.rmtree(layout.staged, ignore_errors=True)
+                if path.stat().st_size:
+                    path.replace(target)
+                else:
+                    target.unlink(missing_ok=True)
+                sync(target.parent)
+        _remove_stale_files(layout)
+        remove(layout.staged)
 
 
 def write_local(layout: Layout, facts: dict[str, object]) -> None:
     write_atomically(layout.local, seal(json.dumps(facts).encode()))
 
 
-def remove_stale_shards(layout: Layout, manifest: Manifest) -> None:
-    """Delete earlier builds' shards and killed writers' leftovers. Files of other names are the user's."""
-    current = {layout.root / shard.path for shard in manifest.shards}
-    ours = "*-[0-9][0-9][0-9][0-9][0-9]-" + "[0-9a-f]" * 16 + ".parquet"
-    for path in [*layout.data.glob(ours), *layout.data.glob(f".*{PARTIAL_SUFFIX}")]:
-        if path not in current:
-            path.unlink()
+def _remove_stale_files(layout: Layout) -> None:
+    """Delete earlier shards and killed writers' leftovers. Files of other names are the user's."""
+    manifest = parse_manifest(layout.manifest.read_bytes(), str(layout.manifest))
+    current = {layout.root / shard.path for shard in (*manifest.shards, *manifest.pruned_shards)}
+    ours = "*-[0-9][0-9][0-9][0-9][0-9]-" + "[0-9a-f]" * 16
+    found = {*layout.data.glob(f"{ours}.parquet"), *layout.pruned_pictures.glob(f"{ours}.pictures")}
+    for path in (found - current).union(layout.data.glob(f".*{PARTIAL_SUFFIX}")):
+        path.unlink()
+    with suppress(OSError):
+        layout.pruned_pictures.rmdir()
+    remove_abandoned(layout.root.rglob(f".*{PARTIAL_SUFFIX}"))

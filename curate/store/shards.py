@@ -31,8 +31,12 @@ _NULLABLE = {
 }
 
 
-def shard_path(split: str, balanced_out: bool, number: int, content_hash: str) -> str:
-    return f"data/{split}{'_balanced_out' if balanced_out else ''}-{number:05d}-{content_hash[:16]}.parquet"
+def shard_path(
+    split: str, balanced_out: bool, number: int, content_hash: str, *, pruned: bool = False
+) -> str:
+    """A pruned shard is Parquet too, but under a suffix that no loader looks for."""
+    name = f"{split}{'_balanced_out' if balanced_out else ''}-{number:05d}-{content_hash[:16]}"
+    return f"pruned/{name}.pictures" if pruned else f"data/{name}.parquet"
 
 
 def column_types(schema: Schema) -> dict[str, pa.DataType]:

@@ -61,7 +61,7 @@ def check_result(rows: pd.DataFrame, cohort: Cohort) -> Pending:
 def _split_rules(rows: pd.DataFrame, cohort: Cohort) -> list[Rule]:
     """An official split is kept as published, even where it shares patients. The card then warns."""
     settings = cohort.settings
-    if settings.split == "official":
+    if settings.split != "hash":
         return []
     splits_of_patient = rows.groupby("patient_id", dropna=False)["split"].transform("nunique")
     own = hash_splits(rows["patient_id"].fillna(""), settings.seed, settings.fractions)

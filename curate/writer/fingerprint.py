@@ -8,13 +8,11 @@ import pyarrow.compute as pc
 
 from curate.files import hash_values
 from curate.schema import Schema, Status
-from curate.store import BuildSettings, Hashes
+from curate.store import BuildSettings, Hashes, migrate
 from curate.store.shards import to_table
 from curate.vocabulary import is_paper
 
 _ABOUT_THE_IMAGE = ("image_id", "patient_id", "study_id", "split", "view", "age", "sex")
-# The ledger's `detail` for a picture that has been corrected since, though its file is the same.
-REVISED = "shown as a viewer shows it, which release 0.1.0 did not"
 
 
 def hash_rows(rows: pd.DataFrame) -> str:
@@ -35,10 +33,10 @@ def dataset_hashes(rows: pd.DataFrame, schema: Schema, settings: BuildSettings) 
     pixels = None
     if not settings.labels_only:
         pixels = hash_values(
-            hash_rows(rows[["image_id", "source_sha256"]]), settings.size, *revised_images(rows)
+            hash_rows(rows[["image_id", "source_sha256"]]), settings.size, *migrate.also_fingerprinted(rows)
         )
     labels = hash_rows(rows[[*_ABOUT_THE_IMAGE, *schema.names, "labels"]])
-    # Format 1 hashes neither its findings' names nor its one attribute, and its fingerprints must not move.
+    # Published fingerprints of the paper's study cover neither its findings' names nor the manufacturer.
     added = sorted(each.name for each in schema.attributes if each.name != "manufacturer")
     return Hashes(
         labels=labels if is_paper(schema) else hash_values(labels, schema.names),
@@ -46,10 +44,6 @@ def dataset_hashes(rows: pd.DataFrame, schema: Schema, settings: BuildSettings) 
         pixels=pixels,
         selection=hash_rows(rows.loc[rows["status"] == Status.KEPT, ["image_id"]]),
     )
-
-
-def revised_images(rows: pd.DataFrame) -> list[str]:
-    return rows.loc[rows["detail"] == REVISED, "image_id"].tolist()
 
 
 def as_text(column: pa.Array) -> pa.Array:

@@ -9,17 +9,17 @@ from curate.progress import progress_bar
 from curate.schema import IN_DATASET
 from curate.store import CuratedDataset
 from curate.store.card_files import lists_the_shards
-from curate.store.decisions import CORRECTIONS, PRUNED
+from curate.store.decisions import DECISIONS
 from curate.store.shards import column_types
 from curate.writer.expectations import check_harmonised, check_result
 from curate.writer.fingerprint import dataset_hashes
 
 
 def check_files(dataset: CuratedDataset) -> list[Check]:
-    for decisions in (CORRECTIONS, PRUNED):
+    for decisions in DECISIONS:
         decisions.require_intact(dataset)
     root, manifest = dataset.layout.root, dataset.manifest
-    checksums = {shard.path: shard.sha256 for shard in manifest.shards}
+    checksums = {shard.path: shard.sha256 for shard in (*manifest.shards, *manifest.pruned_shards)}
     checksums[dataset.layout.ledger.name] = manifest.ledger_sha256 or ""
     faults = []
     with progress_bar("Checking files", len(checksums), "files") as advance:

@@ -9,7 +9,7 @@ import typer
 import curate
 from curate import sidecar
 from curate.cli.commands.recipes import print_guesses
-from curate.cli.printing import AsJson, RayAddress, Result, print_table, say, show, suggest, warn
+from curate.cli.printing import AsJson, RayAddress, Replaced, Result, print_table, say, show, suggest, warn
 
 _COLUMNS, _COHORT, _SPLIT, _BALANCE = "Which columns", "Which rows", "Splits", "Balancing"
 _MOST_FINDINGS_SHOWN = 15
@@ -133,6 +133,7 @@ def build(
     ] = None,
     jobs: Annotated[int | None, typer.Option(help="Threads for images.", show_default="all cores")] = None,
     ray: RayAddress = None,
+    replaced: Replaced = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn a raw corpus into a harmonised, balanced, validated dataset with its card."""
@@ -158,6 +159,7 @@ def build(
             balance_before_split=balance_before_split,
             seed=seed,
             like=like,
+            replaced=replaced,
             jobs=jobs,
             ray=ray,
         )

@@ -7,7 +7,7 @@ import typer
 
 import curate
 from curate.cli.commands.build import describe
-from curate.cli.printing import AsJson, show
+from curate.cli.printing import AsJson, Replaced, show
 
 
 def register(app: typer.Typer) -> None:
@@ -26,7 +26,8 @@ def merge(
         str | None,
         typer.Option(metavar="NAME", help="Hold out the dataset of this folder name as the test split."),
     ] = None,
+    replaced: Replaced = None,
     as_json: AsJson = False,
 ) -> None:
     """Pool several datasets into one, without decoding an image again."""
-    show(curate.merge(*datasets, out=out, test_on=test_on), as_json, describe)
+    show(curate.merge(*datasets, out=out, test_on=test_on, replaced=replaced), as_json, describe)

@@ -31,13 +31,10 @@ def prune(
         bool, typer.Option("--dry-run", help="Show what would go, and change nothing.")
     ] = False,
     revert: Annotated[bool, typer.Option("--revert", help="Bring back every pruned row.")] = False,
-    source: Annotated[Path | None, typer.Option(help="The corpus, if it has moved since the build.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Remove copies, odd images, doubted labels or your own list from a dataset."""
-    result = curate.prune(
-        dataset, images=images, labels=labels, list=table, dry_run=dry_run, revert=revert, source=source
-    )
+    result = curate.prune(dataset, images=images, labels=labels, list=table, dry_run=dry_run, revert=revert)
     show(result, as_json, _describe)
 
 

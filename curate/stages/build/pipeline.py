@@ -20,15 +20,14 @@ from curate.schema import Notice, Status
 from curate.stages.build import imaging, patients
 from curate.stages.build.balance import Balance, balance, not_balanced
 from curate.stages.build.gathering import Gatherer
-from curate.stages.build.transcode import CacheDamaged, PixelCache
-from curate.store import FORMAT_VERSION, BuildSettings, CuratedDataset
-from curate.store.layout import Layout
+from curate.stages.build.transcode import CacheDamaged, CachedImages, PixelCache
+from curate.store import BuildSettings
+from curate.store.decisions import DECISIONS
 from curate.version import __version__
 from curate.vocabulary import vocabulary
 from curate.writer.expectations import Pending, check_harmonised, require_passed
 from curate.writer.fingerprint import hash_rows
-from curate.writer.publication import Publisher, as_ledger
-from curate.writer.sharding import CachedImages
+from curate.writer.publication import Contents, Writer, as_ledger
 
 
 @dataclass
@@ -38,32 +37,28 @@ class Build:
     choice: Choice
     source: Path | None
     joined: list[Path]
-    layout: Layout
     settings: BuildSettings
     executor: Executor
-    earlier: CuratedDataset | None
+    writer: Writer
 
     @property
     def recipe(self) -> Recipe:
         return self.choice.recipe
 
-    @property
-    def _publisher(self) -> Publisher:
-        return Publisher(self.layout, self.earlier)
-
-    def run(self) -> str | None:
-        """Publish the dataset and return a hash of all its inputs, or None if it was already up to date."""
-        self._publisher.decisions()  # Before hours of decoding, in case one was lost.
+    def run(self) -> bool:
+        """Write the dataset, unless it is up to date. Return whether it was written."""
+        for kind in DECISIONS:
+            self.writer.stored(kind)  # Before hours of decoding, in case a file of them was lost.
         try:
             return self._run()
         except CacheDamaged:
-            PixelCache(self.layout.cache("pixels"), self.settings.size).discard_damaged()
+            PixelCache(self.writer.layout.cache("pixels"), self.settings.size).discard_damaged()
             return self._run()
 
-    def _run(self) -> str | None:
+    def _run(self) -> bool:
         gatherer = None
         if self.source is not None:
-            gatherer = Gatherer(Source(self.source), self.layout, self.settings.size, self.executor)
+            gatherer = Gatherer(Source(self.source), self.writer.layout, self.settings.size, self.executor)
         corpus = self._read(gatherer)
         origin, cohort = ", ".join(corpus.tables), Cohort(corpus.schema, self.settings)
         table = corpus.table.assign(split=assign_splits(corpus.table, self.settings))
@@ -94,11 +89,11 @@ class Build:
         table = cohort.one_per_patient(table)
 
         inputs = self._hash_inputs(corpus, table, notices)
-        if self._publisher.is_up_to_date(inputs):
-            return None
+        if self.writer.is_up_to_date(inputs):
+            return False
         checks = checks or _check_table(corpus)
-        self._publish(corpus, self._as_ledger(table, cohort), images, notices, checks())
-        return inputs
+        self._publish(corpus, self._as_ledger(table, cohort), images, notices, checks(), inputs)
+        return True
 
     def _read(self, gatherer: Gatherer | None) -> Corpus:
         read = partial(
@@ -108,7 +103,7 @@ class Build:
             official=self.settings.split == "official",
             join=self.joined,
             join_columns=self.settings.join_columns,
-            cache=None if self.settings.labels_only else self.layout.cache("archives"),
+            cache=None if self.settings.labels_only else self.writer.layout.cache("archives"),
         )
         try:
             return read()
@@ -119,9 +114,9 @@ class Build:
         return read()
 
     def _tables_unchanged(self, corpus: Corpus) -> bool:
-        if self.earlier is None:
+        if self.writer.earlier is None:
             return False
-        manifest = self.earlier.manifest
+        manifest = self.writer.earlier.manifest
         return manifest.tables == corpus.tables and manifest.recipe == self.recipe.as_stored()
 
     def _hash_inputs(self, corpus: Corpus, table: pd.DataFrame, notices: list[Notice]) -> str:
@@ -135,7 +130,7 @@ class Build:
                 hash_rows(table),
                 len(corpus.treatments),
             ),
-            *([asdict(notice) for notice in notices], self._publisher.decisions()),
+            [asdict(notice) for notice in notices],
         )
 
     def _local_paths(self) -> dict[str, object]:
@@ -166,6 +161,7 @@ class Build:
         images: CachedImages | None,
         notices: list[Notice],
         checks: list[Check],
+        inputs: str,
     ) -> None:
         settings, schema = self.settings, corpus.schema
         cohort = Cohort(schema, settings)
@@ -175,7 +171,6 @@ class Build:
         ledger.loc[candidates.index[balanced.removed], "status"] = Status.BALANCED_OUT.value
 
         described = {
-            "format_version": FORMAT_VERSION,
             "name": self.recipe.name,
             "recipe": self.recipe.as_stored(),
             "synthetic": corpus.synthetic,
@@ -188,9 +183,12 @@ class Build:
             balance=balanced.summary,
             validation_from_train=lacks_validation(corpus.table, settings),
         )
-        local = self._local_paths() | {"recipe_folder": self.recipe.folder and str(self.recipe.folder)}
+        local = self._local_paths() | {
+            "recipe_folder": self.recipe.folder and str(self.recipe.folder),
+            "inputs": inputs,
+        }
         tables = {TREATMENTS: corpus.treatments} if len(corpus.treatments) else {}
-        self._publisher.publish(ledger, cohort, images, described, measured, local, tables)
+        self.writer.write(Contents(ledger, cohort, images, described, measured, local, tables))
 
 
 def _check_table(corpus: Corpus) -> Pending:

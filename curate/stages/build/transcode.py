@@ -20,6 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from curate.errors import DataError
+from curate.evidence.build import Sides
 from curate.files import partial_path, write_atomically
 from curate.images.decode import decode
 from curate.images.limits import Unreadable, check_file_size
@@ -27,6 +28,7 @@ from curate.images.normalise import contrast, encode_png, normalise, pixel_hash,
 from curate.images.picture import PIXEL_METHOD
 from curate.images.source import SourceFile
 from curate.store.shards import to_frame
+from curate.writer.sharding import fill_shards
 
 _FROM_HEADER = ("patient_id", "view", "age", "sex")
 _INDEX = pa.schema(
@@ -166,6 +168,25 @@ class PixelCache:
             "try_again": False,
         }
         return entry, encode_png(pixels)
+
+
+@dataclass(frozen=True)
+class CachedImages:
+    """Where each image's PNG lies in the cache, by `image_id`."""
+
+    cache: PixelCache
+    entries: pd.DataFrame
+
+    def load(self, image_ids: Sequence[str]) -> list[bytes]:
+        return self.cache.read(self.entries.loc[image_ids])
+
+    def shard_numbers(self, image_ids: pd.Series) -> np.ndarray:
+        return fill_shards(self.entries.loc[image_ids, "length"].tolist())
+
+    def shorter_sides(self, image_ids: pd.Series) -> Sides:
+        """The spread of the stored sizes, which are under the size asked for where the files were."""
+        sides = self.entries.loc[image_ids, ["original_width", "original_height"]].min(axis=1)
+        return Sides(**sides.clip(upper=self.cache.size).agg(["min", "median", "max"]).astype(int).to_dict())
 
 
 def prepare_to_decode() -> None:

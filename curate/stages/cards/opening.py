@@ -53,7 +53,7 @@ def opening_values(sources: Sources) -> dict[str, object]:
         "cautions": [
             each.caution for each in schema.findings if each.caution and each.name in sources.leading
         ],
-        "official": manifest.has_official_split,
+        "official": manifest.settings.split == "official",
         "conditions": list(sources.conditions.values()),
         "one_per_patient": manifest.settings.one_per_patient,
         "labeller": labeller_of(sources),

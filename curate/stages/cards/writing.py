@@ -1,7 +1,5 @@
 """The card's files."""
 
-import hashlib
-import re
 from pathlib import Path
 
 from curate.errors import DataError, require_choice
@@ -17,10 +15,9 @@ from curate.stages.cards.page import pictures_in, render_page
 from curate.stages.cards.section import Sources
 from curate.stages.cards.templating import packaged_template
 from curate.store import CuratedDataset
-from curate.store.card_files import record_card
+from curate.store.card_files import keep_edits, record_card, sealed_readme
 
 _ADVICE = "<!-- Written by curate, which replaces this file. Put your own words in notes.md. -->"
-_SEAL = re.compile(rb"<!-- checksum ([0-9a-f]{16}) -->\n\Z")
 
 
 def render_card(
@@ -43,8 +40,8 @@ def render_card(
 def write_card(dataset: CuratedDataset, *, strict: bool = False) -> dict[str, object]:
     """Write the card into the curated folder.
 
-    A build's new shards cannot be loaded until README.md lists them. So unless `strict`, a fault in the
-    user's notes or templates, or damaged evidence, is reported and the card is written without.
+    Unless `strict`, a fault in the user's notes or templates, or damaged evidence, is reported and the card
+    is written without, so that the command before it keeps its result.
     """
     layout = dataset.layout
     with dataset.writing():
@@ -55,7 +52,7 @@ def write_card(dataset: CuratedDataset, *, strict: bool = False) -> dict[str, ob
         if strict and card.problems:
             raise DataError(f"{' '.join(card.problems)} The card was left as it was.")
         _report(card)
-        _keep_edits(layout.readme)
+        keep_edits(layout)
         for path, content in files.items():
             write_atomically(layout.root / path, content)
         gallery.clear_away(card.pictures.files | files)
@@ -87,7 +84,7 @@ def copy_template(dataset: CuratedDataset, section: str) -> Path:
 
 
 def _files(card: Card, gallery: Gallery) -> dict[str, bytes]:
-    """README.md comes last, since it is what makes a build visible."""
+    """README.md comes last, since it marks the card as written."""
     text, layout = card.markdown(), card.sources.dataset.layout
     shown, sections = pictures_in(text), card.sections.values()
     drawings = [each for section in sections for each in section.drawings if each.path in shown]
@@ -96,11 +93,11 @@ def _files(card: Card, gallery: Gallery) -> dict[str, bytes]:
     for address in shown.values():
         card.pictures.locate(address)  # A user's template can show one too.
     page = render_page(title_of(card.sources), text, card.pictures.files | figures, charts=drawings)
-    readme = f"{yaml_header(card.sources)}\n{_ADVICE}\n\n{text}\n".encode()
+    readme = f"{yaml_header(card.sources)}\n{_ADVICE}\n\n{text}\n"
     return figures | {
         layout.card_page.name: page,
         layout.croissant.name: render_croissant(card),
-        layout.readme.name: readme + f"<!-- checksum {_checksum(readme)} -->\n".encode(),
+        layout.readme.name: sealed_readme(readme),
     }
 
 
@@ -108,19 +105,3 @@ def _report(card: Card) -> None:
     damage = card.sources.dataset.damage or {}
     for problem in (*card.problems, *card.pictures.refused.values(), *damage.values()):
         remark(f"Warning: {problem}")
-
-
-def _keep_edits(readme: Path) -> None:
-    """Set aside a README.md that is no longer what curate wrote."""
-    if not readme.exists() or not readme.stat().st_size:
-        return
-    content = readme.read_bytes()
-    seal = _SEAL.search(content)
-    if seal is None or seal[1].decode() != _checksum(content[: seal.start()]):
-        copy = readme.with_name(f"README.edited-{_checksum(content)[:8]}.md")
-        write_atomically(copy, content)
-        remark(f"{readme} had been edited, so it is kept as {copy.name}. Words in notes.md stay on the card.")
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

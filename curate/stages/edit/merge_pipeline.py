@@ -1,25 +1,22 @@
-"""The order of a merge, which is a build whose source is other datasets."""
+"""The order of a merge."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-
-import pandas as pd
 
 from curate.cohort.rules import Cohort, any_is
 from curate.errors import DataError
-from curate.evidence.build import BuildSummary, Sides
+from curate.evidence.build import Balancing, BuildSummary
 from curate.files import hash_values
 from curate.schema import UNCERTAIN
-from curate.stages.build.balance import not_balanced
 from curate.stages.edit.merging import merge_rows
-from curate.store import FORMAT_VERSION, BuildSettings, CuratedDataset, Shard
+from curate.store import BuildSettings, CuratedDataset
 from curate.store.about import About, Licence, Mapped
 from curate.store.manifest import Merge, MergedSource
 from curate.version import __version__
 from curate.wording import listed
 from curate.writer.expectations import check_harmonised, require_passed
-from curate.writer.publication import Publisher, as_ledger
+from curate.writer.publication import Contents, Writer, as_ledger
+from curate.writer.stored_images import StoredImages
 
 NAME = "merged"
 
@@ -30,29 +27,34 @@ class Merger:
     licences: Mapping[str, Licence]
     """The one that binds each dataset, which may be stricter than its manifest says."""
     test_on: str | None
-    publisher: Publisher
+    writer: Writer
 
-    def run(self) -> str | None:
-        """Publish the dataset and return a hash of all its inputs, or None if it was already up to date."""
-        settings, described = self._settings(), self._described()
-        local: dict[str, object] = {"merged": [str(each.layout.root) for each in self.datasets.values()]}
-        inputs = hash_values(
-            *(__version__, local, self.test_on, described["recipe"], self.publisher.decisions()),
-            [each.manifest.model_dump(mode="json") for each in self.datasets.values()],
-        )
-        if self.publisher.is_up_to_date(inputs):
-            return None
-        merged = merge_rows(self.datasets, self.test_on)
+    def run(self) -> bool:
+        """Write the dataset, unless it is up to date. Return whether it was written."""
+        settings, described, earlier = self._settings(), self._described(), self.writer.earlier
+        folders = [str(each.layout.root) for each in self.datasets.values()]
+        manifests = [each.manifest.model_dump(mode="json") for each in self.datasets.values()]
+        inputs = hash_values(__version__, folders, self.test_on, described["recipe"], manifests)
+        if self.writer.is_up_to_date(inputs):
+            return False
+        merged = merge_rows(self.datasets, self.test_on, earlier.schema.names if earlier else ())
         checks = check_harmonised(merged.table, merged.schema)()
         require_passed(checks, listed(self.datasets), "Run `curate validate` on each, and build it again.")
         reason = "A merge does no balancing of its own: each source's rows are as its build left them."
-        measured = BuildSummary(
-            notices=merged.notices, validation=checks, balance=not_balanced(0, settings, reason).summary
+        balance = Balancing(
+            method="none", applied=False, reason=reason, majority_ratio=settings.majority_ratio
         )
-        cohort = Cohort(merged.schema, settings)
-        images = None if settings.labels_only else _ShardImages(self.datasets)
-        self.publisher.publish(as_ledger(merged.table, cohort), cohort, images, described, measured, local)
-        return inputs
+        measured = BuildSummary(notices=merged.notices, validation=checks, balance=balance)
+        cohort, local = Cohort(merged.schema, settings), {"merged": folders, "inputs": inputs}
+        images = (
+            None
+            if settings.labels_only
+            else StoredImages({f"{name}/": each for name, each in self.datasets.items()})
+        )
+        self.writer.write(
+            Contents(as_ledger(merged.table, cohort), cohort, images, described, measured, dict(local))
+        )
+        return True
 
     def _settings(self) -> BuildSettings:
         each = {source: dataset.settings for source, dataset in self.datasets.items()}
@@ -79,7 +81,7 @@ class Merger:
             balance="none",
             seed=next(iter(each.values())).seed,
             findings=("all",),
-            split="official",
+            split="sources",
         )
 
     def _described(self) -> dict[str, object]:
@@ -96,7 +98,6 @@ class Merger:
             for source, dataset in self.datasets.items()
         )
         return {
-            "format_version": FORMAT_VERSION,
             "name": NAME,
             "recipe": {"name": NAME, **self._about().model_dump()},
             "synthetic": any(source.synthetic for source in sources),
@@ -133,39 +134,3 @@ def _strictest(licences: Mapping[str, Licence]) -> Licence:
         terms=" ".join(f"{source} ({licence.name}): {licence.terms}" for source, licence in licences.items()),
         shareable=all(licence.shareable for licence in licences.values()),
     )
-
-
-class _ShardImages:
-    """The datasets' PNGs as they are stored, by merged `image_id`. Nothing is decoded."""
-
-    def __init__(self, datasets: Mapping[str, CuratedDataset]) -> None:
-        self._datasets = datasets
-        self._places = {
-            f"{source}/{image_id}": (source, shard, group, row)
-            for source, dataset in datasets.items()
-            for shard in dataset.shards()
-            for group, image_ids in enumerate(dataset.row_groups(shard))
-            for row, image_id in enumerate(image_ids)
-        }
-        # Each of two threads asks for rows in order, from at most six shards at a time.
-        self._group = lru_cache(12)(self._read_group)
-
-    def load(self, image_ids: Sequence[str]) -> list[bytes]:
-        places = map(self._places.__getitem__, image_ids)
-        return [self._group(source, shard, group)[row] for source, shard, group, row in places]
-
-    def lengths(self, image_ids: pd.Series) -> list[int]:
-        return [shard.bytes // shard.rows for _, shard, _, _ in map(self._places.__getitem__, image_ids)]
-
-    def shorter_sides(self, image_ids: pd.Series) -> Sides | None:
-        sides = []
-        for dataset in self._datasets.values():
-            build = dataset.evidence(BuildSummary)
-            if build is None or build.summary.shorter_side is None:
-                return None
-            sides += [build.summary.shorter_side] * sum(shard.rows for shard in dataset.shards())
-        median = sorted(each.median for each in sides)[len(sides) // 2]
-        return Sides(min=min(each.min for each in sides), median=median, max=max(each.max for each in sides))
-
-    def _read_group(self, source: str, shard: Shard, group: int) -> list[bytes]:
-        return self._datasets[source].images_of_group(shard, group)

@@ -1,18 +1,35 @@
 """One table from the rows of several datasets, with no picture in it twice."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
+from curate.cohort.rules import any_is
 from curate.corpora import labels
 from curate.errors import DataError
-from curate.schema import NO_FINDING, SOURCE, SPLITS, Attribute, Finding, Notice, Schema, Status
+from curate.files import hash_values
+from curate.schema import (
+    FILE_FACTS,
+    IN_DATASET,
+    NO_FINDING,
+    SOURCE,
+    SPLITS,
+    Attribute,
+    Finding,
+    Notice,
+    Schema,
+    Status,
+)
 from curate.store import CuratedDataset
+from curate.store.decisions import CORRECTIONS
+from curate.store.identity import HASHES
 from curate.vocabulary import name_of, vocabulary
 
 _IDS = ("image_id", "patient_id", "study_id")
-_HASHES = ("pixel_sha256", "source_sha256")
+_REVIEWED = ("reviewed", "simulated review")
+# What a merge makes of a row that its source had pruned.
+_PRUNED_THERE = Status.EXCLUDED_BY_SOURCE.value
 _EXAMPLES = 3
 
 
@@ -23,9 +40,11 @@ class Merged:
     notices: list[Notice]
 
 
-def merge_rows(datasets: Mapping[str, CuratedDataset], test_on: str | None) -> Merged:
-    """`datasets` go by the names that become their `source`."""
-    findings, names = _findings(datasets)
+def merge_rows(
+    datasets: Mapping[str, CuratedDataset], test_on: str | None, in_use: Collection[str]
+) -> Merged:
+    """`datasets` go by the names that become their `source`. `in_use` are an earlier merge's findings."""
+    findings, names = _findings(datasets, in_use)
     parts = [_rows(source, dataset, names[source]) for source, dataset in datasets.items()]
     devices = [name for name in [vocabulary().roles.devices] if any(name in part for part in parts)]
     labelled = dict.fromkeys([*(finding.name for finding in findings), *devices])
@@ -36,28 +55,43 @@ def merge_rows(datasets: Mapping[str, CuratedDataset], test_on: str | None) -> M
         held_out = table[SOURCE] == test_on
         # Not to train, so that a model of the merged dataset can still be tested on their own test splits.
         table.loc[~held_out & (table["split"] == "test"), "split"] = "validation"
-        table.loc[held_out, ["split", "status"]] = "test", Status.KEPT.value
+        table.loc[held_out, "split"] = "test"
+        table.loc[held_out & (table["status"] == Status.BALANCED_OUT), "status"] = Status.KEPT.value
     normal = next((finding.name for finding in findings if name_of(finding.name) == NO_FINDING), None)
     schema = Schema(findings=tuple(findings), normal=normal, attributes=tuple(attributes))
-    return Merged(table, schema, _drop_copies(table, datasets, schema))
+    kept_as = _drop_copies(table, datasets)
+    _prefer_reviewed(table, kept_as, _corrected(datasets, names), schema)
+    return Merged(table, schema, _notices(table, kept_as, datasets, schema))
 
 
-def _findings(datasets: Mapping[str, CuratedDataset]) -> tuple[list[Finding], dict[str, dict[str, str]]]:
+def _findings(
+    datasets: Mapping[str, CuratedDataset], in_use: Collection[str]
+) -> tuple[list[Finding], dict[str, dict[str, str]]]:
     """Every dataset's findings, synonyms as one; and for each dataset, what its names become."""
     found: dict[str, Finding] = {}
+    # Corrections and verdicts name findings, so the order of the sources must not choose another synonym.
+    earlier = {name_of(name): name for name in in_use} | {name: name for name in in_use}
     names: dict[str, dict[str, str]] = {}
     for source, dataset in datasets.items():
         names[source] = {}
         for finding in dataset.schema.findings:
             # One dataset may keep apart what the vocabulary takes for synonyms.
             key = name_of(finding.name) if name_of(finding.name) not in dataset.schema.names else finding.name
-            names[source][finding.name] = found.setdefault(key, finding).name
+            names[source][finding.name] = found.setdefault(
+                key, finding.model_copy(update={"name": earlier.get(key, finding.name)})
+            ).name
     return list(found.values()), names
 
 
 def _rows(source: str, dataset: CuratedDataset, names: dict[str, str]) -> pd.DataFrame:
-    ledger = dataset.ledger(["image_id", "detail", *_HASHES])
-    rows = dataset.rows().drop(columns=["labels", "age_group"]).merge(ledger, on="image_id")
+    ledger, rows = dataset.ledger(), dataset.rows().drop(columns=["labels", "age_group"])
+    pruned = ledger["status"].isin([Status.PRUNED, *([_PRUNED_THERE] if dataset.manifest.merge else [])])
+    rows = pd.concat([rows, ledger.loc[pruned, rows.columns].assign(status=_PRUNED_THERE)])
+    rows = rows.merge(ledger.filter(["image_id", "detail", *HASHES, *FILE_FACTS]), on="image_id")
+    rows["detail"] = rows["detail"].mask(rows["status"] == _PRUNED_THERE, f"pruned in {source}")
+    if rows["source_sha256"].isna().all():
+        # Without images, the corpus and its own ID stand for the picture, whatever its folder is called.
+        rows["source_sha256"] = [hash_values(dataset.manifest.name, name) for name in rows["image_id"]]
     if SOURCE in names:
         raise DataError(f"{dataset.folder} has a finding named {SOURCE}. Rename it in its recipe.")
     # A source of its own, as from an earlier merge, is kept within the new one.
@@ -87,36 +121,83 @@ def _attributes(
     ]
 
 
-def _drop_copies(table: pd.DataFrame, datasets: Mapping[str, CuratedDataset], schema: Schema) -> list[Notice]:
-    """Of each picture, keep the one in test, then validation, then the earlier dataset's."""
-    corpus = table[SOURCE].map({source: dataset.manifest.name for source, dataset in datasets.items()})
-    own_patient = corpus + "/" + table["patient_id"].str.partition("/")[2]
+def _drop_copies(table: pd.DataFrame, datasets: Mapping[str, CuratedDataset]) -> pd.Series:
+    """Return the row that stands for each row's picture.
+
+    A picture that any source pruned is left out. Of the others the one in test stays, then the one in
+    validation, then the earlier dataset's.
+    """
     order = pd.DataFrame(
         {
+            "unpruned": table["status"] != _PRUNED_THERE,
             "split": -table["split"].map(SPLITS.index).astype(int),
             "removed": table["status"] != Status.KEPT,
             "source": table[SOURCE].map(list(datasets).index),
         }
-    ).sort_values(["split", "removed", "source"], kind="stable")
-    # The same file gives other pixels at another --size. With neither hash, a corpus's own ID must do.
-    keys = [table[name] for name in _HASHES if table[name].notna().any()]
+    ).sort_values(["unpruned", "split", "removed", "source"], kind="stable")
     kept_as = pd.Series(table.index, index=table.index)
-    for key in keys or [corpus + "/" + table["image_id"].str.partition("/")[2]]:
+    for key in (table[name] for name in HASHES if table[name].notna().any()):
         left = order.index[kept_as[order.index].to_numpy() == order.index]
         first = kept_as[left].groupby(key[left]).transform("first")
         kept_as = kept_as.map(first).astype(int)
-    copies = table.index[kept_as != table.index]
+    copies = table.index[(kept_as != table.index) & (table["status"] != _PRUNED_THERE)]
     originals = table.loc[kept_as[copies]].set_axis(copies)
-    table.loc[copies, "detail"] = "the same picture as " + originals["image_id"]
-    table.loc[copies, "status"] = Status.DUPLICATE.value
+    pruned = originals["status"] == _PRUNED_THERE
+    table.loc[copies, "detail"] = originals["detail"].where(
+        pruned, "the same picture as " + originals["image_id"]
+    )
+    table.loc[copies, "status"] = originals["status"].where(pruned, Status.DUPLICATE.value)
+    return kept_as
 
+
+def _corrected(
+    datasets: Mapping[str, CuratedDataset], names: dict[str, dict[str, str]]
+) -> set[tuple[str, str]]:
+    """The labels that the sources' readers changed, by merged `image_id` and finding."""
+    return {
+        (f"{source}/{image_id}", names[source].get(finding, finding))
+        for source, dataset in datasets.items()
+        for image_id, finding in CORRECTIONS.read(dataset)[["image_id", "finding"]].to_numpy()
+    }
+
+
+def _prefer_reviewed(
+    table: pd.DataFrame, kept_as: pd.Series, corrected: set[tuple[str, str]], schema: Schema
+) -> None:
+    """Give a picture the labels of its reviewed copy. Of two reviewed copies, each brings its corrections."""
+    reviewed = table["label_source"].isin(_REVIEWED)
+    for copy in table.index[reviewed & (table["status"] == Status.DUPLICATE)]:
+        kept = kept_as[copy]
+        theirs, ours = table.at[copy, "image_id"], table.at[kept, "image_id"]
+        for name, value in table.loc[copy, list(schema.names)].dropna().items():
+            if {(theirs, name), (ours, name)} <= corrected and table.at[kept, name] != value:
+                raise DataError(
+                    f"{theirs} and {ours} are the same picture, and their readers disagree about "
+                    f"{schema.title(name)}. Settle it in either dataset's review, and merge again."
+                )
+            if not reviewed[kept] or (theirs, name) in corrected:
+                table.at[kept, name] = value
+        table.at[kept, "label_source"], reviewed[kept] = table.at[copy, "label_source"], True
+    if schema.normal:
+        table.loc[
+            reviewed & any_is(table, schema.diseases, 1) & any_is(table, (schema.normal,), 1), schema.normal
+        ] = 0
+
+
+def _notices(
+    table: pd.DataFrame, kept_as: pd.Series, datasets: Mapping[str, CuratedDataset], schema: Schema
+) -> list[Notice]:
+    corpus = table[SOURCE].map({source: dataset.manifest.name for source, dataset in datasets.items()})
+    own_patient = corpus + "/" + table["patient_id"].str.partition("/")[2]
+    copies = table.index[table["status"] == Status.DUPLICATE]
+    originals = table.loc[kept_as[copies]].set_axis(copies)
     described = table.loc[copies, "image_id"] + " is " + table.loc[copies, "detail"]
     names = list(schema.names)
     differ = table.loc[copies, names].ne(originals[names]).fillna(False).any(axis=1)
     person = table["patient_id"].map(
         dict(zip(table.loc[copies, "patient_id"], originals["patient_id"], strict=True))
     )
-    in_dataset = table[table["status"] != Status.DUPLICATE]
+    in_dataset = table[table["status"].isin(IN_DATASET)]
     straddling = pd.Series(False, index=in_dataset.index)
     for same in (own_patient, person.fillna(table["patient_id"])):
         groups = in_dataset.groupby(same[in_dataset.index])
@@ -130,12 +211,7 @@ def _drop_copies(table: pd.DataFrame, datasets: Mapping[str, CuratedDataset], sc
         ),
     }
     return [
-        Notice(
-            code,
-            len(rows),
-            f"[image has|images have] {text}",
-            tuple(rows[:_EXAMPLES]),
-        )
+        Notice(code, len(rows), f"[image has|images have] {text}", tuple(rows[:_EXAMPLES]))
         for code, (text, rows) in cases.items()
         if len(rows)
     ]

@@ -113,9 +113,21 @@ class Chooser:
         members = pd.DataFrame({"group": groups, "image_id": images}).join(
             self._left, on="image_id", how="inner"
         )
-        members = members.assign(
-            later=members["split"].map(SPLITS.index), is_kept=members["status"] == Status.KEPT
-        ).sort_values(["later", "is_kept", "image_id"], ascending=[False, False, True])
+        rows = self.dataset.rows().set_index("image_id").loc[members["image_id"]].set_axis(members.index)
+        # An image that stands in for its own patient or study says nothing about either.
+        named = rows[["patient_id", "study_id"]].ne(members["image_id"], axis=0)
+        merits = {
+            "in_test": members["split"] == "test",
+            "reviewed": rows["label_source"] == "reviewed",
+            "known": rows.notna().sum(axis=1) + named.sum(axis=1),
+            "later": members["split"].map(SPLITS.index),
+            "is_kept": members["status"] == Status.KEPT,
+        }
+        members = (
+            members.sort_values("image_id")
+            .assign(**merits)
+            .sort_values(list(merits), ascending=False, kind="stable")
+        )
         stays = members.groupby("group")["image_id"].transform("first").set_axis(members["image_id"])
         return stays[stays != stays.index]
 

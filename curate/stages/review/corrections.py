@@ -1,31 +1,14 @@
 """From readers' opinions to the corrections that a build applies."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from curate.errors import DataError
 from curate.evidence.review import CorrectedFinding, CorrectionCounts
 from curate.readings.opinions import LABEL, QUEUE, Review
 from curate.schema import SPLITS
 from curate.stages.review.population import Population
-from curate.store import CuratedDataset
 from curate.store.decisions import CORRECTIONS
-
-_SCHEMA = pa.schema(
-    {
-        "image_id": pa.string(),
-        "finding": pa.string(),
-        "value": pa.int8(),
-        "original": pa.int8(),
-        "readers": pa.int16(),
-        "sample": pa.string(),
-        "simulated": pa.bool_(),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -63,7 +46,7 @@ def decide(review: Review, population: Population, min_readers: int, all_splits:
             }
             for (image_id, finding), votes in disputed.groupby(LABEL)
         ],
-        columns=[*_SCHEMA.names, "split", "change", "keep"],
+        columns=[*CORRECTIONS.columns, "split", "change", "keep"],
     )
     split_opinion = labels["keep"].map(len) > 0
     too_few = ~split_opinion & (labels["readers"] < min_readers)
@@ -88,27 +71,13 @@ def _normal_beside_disease(labels: pd.DataFrame, agreed: pd.Series, population: 
     )
 
 
-def read_corrections(dataset: CuratedDataset) -> pd.DataFrame:
-    path = dataset.layout.corrections
-    if not path.exists():
-        return _SCHEMA.empty_table().to_pandas()
-    try:
-        return pq.read_table(path, columns=_SCHEMA.names).to_pandas()
-    except (OSError, pa.ArrowException) as error:
-        raise DataError(
-            f"{path} is damaged. Delete it and run `curate review apply` again; the verdicts are kept."
-        ) from error
-
-
 def with_former(chosen: pd.DataFrame, earlier: pd.DataFrame, population: Population) -> pd.DataFrame:
-    """Add the earlier corrections of findings that the dataset lacks, for a later build that has them."""
-    former = earlier[~earlier["finding"].isin(population.schema.names)]
-    return pd.concat([chosen[_SCHEMA.names], former]) if len(former) else chosen
-
-
-def replacing_corrections(dataset: CuratedDataset, corrections: pd.DataFrame) -> AbstractContextManager[None]:
-    columns = {name: corrections[name].tolist() for name in _SCHEMA.names}
-    return CORRECTIONS.replacing(dataset, pa.table(columns, _SCHEMA))
+    """Add the earlier corrections of images and findings that the dataset lacks, for when they return."""
+    present = earlier["finding"].isin(population.schema.names) & earlier["image_id"].isin(
+        population.rows.index
+    )
+    both = pd.concat([chosen[list(CORRECTIONS.columns)], earlier[~present]])
+    return both.sort_values(LABEL)
 
 
 def count_corrections(corrections: pd.DataFrame, population: Population) -> CorrectionCounts:

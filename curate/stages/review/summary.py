@@ -23,12 +23,13 @@ from curate.evidence.review import (
     StoredCorrections,
 )
 from curate.measure.agreement import cohen_kappa, fleiss_kappa, share_by_patient, stratified_proportion
-from curate.readings.opinions import LABEL, OTHER, QUEUE, Review
+from curate.readings.opinions import LABEL, OTHER, QUEUE, Review, review_of
 from curate.readings.records import RANDOM
 from curate.schema import Schema
-from curate.stages.review.corrections import count_corrections, read_corrections
+from curate.stages.review.corrections import count_corrections
 from curate.stages.review.finding_words import offered_findings
 from curate.stages.review.population import Population
+from curate.store import CuratedDataset
 from curate.store.decisions import CORRECTIONS
 
 _DIRECTIONS: dict[int, Direction] = {1: "doubtful_positive", 0: "possibly_missed"}
@@ -44,12 +45,20 @@ class Estimate(TypedDict):
     high: float | None
 
 
+def file_summary(dataset: CuratedDataset) -> ReviewSummary:
+    """Summarise the review and, once there is anything to tell, file that for the card."""
+    summary = summarise(review_of(dataset), Population(dataset))
+    if summary.verdicts or dataset.evidence(ReviewSummary):
+        dataset.file_evidence(anonymous(summary, dataset.schema), depends_on=["labels"])
+    return summary
+
+
 def summarise(review: Review, population: Population) -> ReviewSummary:
     dataset, draws, names = population.dataset, review.draws, population.schema.names
     random = review.on(RANDOM)
     sizes = draws[draws["sample"] == RANDOM].groupby("finding")["stratum_size"].last()
     CORRECTIONS.require_intact(dataset)
-    corrections = count_corrections(read_corrections(dataset), population)
+    corrections = count_corrections(CORRECTIONS.read(dataset), population)
     return ReviewSummary(
         simulated=review.simulated,
         simulated_left_out=review.simulated_left_out,

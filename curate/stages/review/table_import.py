@@ -12,11 +12,11 @@ from curate.readings.database import ImportedTable, ReviewLog
 from curate.readings.opinions import LABEL, opinions_of
 from curate.readings.records import Answer, Imported, ReportCheck, Verdict, now
 from curate.spreadsheet import unguarded
-from curate.stages.review.corrections import read_corrections
 from curate.stages.review.finding_words import offered_findings
 from curate.stages.review.journals import first_problem
 from curate.stages.review.population import Population
 from curate.stages.review.table_rows import Row, RowParser, is_blank
+from curate.store.decisions import CORRECTIONS
 from curate.vocabulary import is_paper
 from curate.wording import listed
 
@@ -81,7 +81,7 @@ def _first_few(items: list[str]) -> list[str]:
 
 def _warnings(path: Path, rows: list[Row], population: Population) -> list[str]:
     warnings = []
-    corrected = set(read_corrections(population.dataset)[LABEL].itertuples(index=False, name=None))
+    corrected = set(CORRECTIONS.read(population.dataset)[LABEL].itertuples(index=False, name=None))
     if ambiguous := corrected & {(r.verdict.image_id, r.verdict.finding) for r in rows if not r.says_label}:
         warnings.append(
             f"{path} speaks of {len(ambiguous):,} labels that have been corrected. Its verdicts were taken "

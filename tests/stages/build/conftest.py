@@ -3,6 +3,7 @@ import pytest
 import curate
 from curate.stages.build import transcode
 from curate.store import CuratedDataset
+from curate.store.card_files import sealed_readme
 from tests.stages.build.tiny import write_corpus
 
 
@@ -17,7 +18,9 @@ def build(tmp_path, monkeypatch):
     import yaml
 
     def write_header(dataset):
-        dataset.layout.readme.write_text(f"---\n{yaml.safe_dump(dataset.loading_header())}---\n")
+        dataset.layout.readme.write_bytes(
+            sealed_readme(f"---\n{yaml.safe_dump(dataset.loading_header())}---\n")
+        )
 
     monkeypatch.setattr("curate.stages.cards.write_card", write_header)
 

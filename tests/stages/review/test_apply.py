@@ -103,14 +103,6 @@ def test_no_finding_is_not_added_beside_a_disease_that_stays(clinic):
     assert (result["corrections"], listed(result, "conflicts")) == ([], {("heart00", "no_finding")})
 
 
-def test_a_failed_rebuild_leaves_no_corrections_behind(clinic):
-    curate.review_import(clinic, table(clinic, "heart00,A,cardiomegaly,disagree"))
-    (clinic / ".curate" / "local.json").write_text("{}")
-    with pytest.raises(curate.DataError, match="--source"):
-        curate.review_apply(clinic)
-    assert not CuratedDataset(clinic).layout.corrections.exists()
-
-
 def test_corrections_that_came_without_verdicts_are_not_withdrawn_by_accident(clinic):
     path = CuratedDataset(clinic).layout.corrections
     path.parent.mkdir()
@@ -119,7 +111,7 @@ def test_corrections_that_came_without_verdicts_are_not_withdrawn_by_accident(cl
     with pytest.raises(curate.DataError, match="no verdicts to apply"):
         curate.review_apply(clinic)
     path.write_bytes(path.read_bytes()[:-20])
-    with pytest.raises(curate.DataError, match=r"corrections\.parquet is damaged"):
+    with pytest.raises(curate.DataError, match=r"corrections\.parquet is missing or damaged"):
         curate.review_summary(clinic)
 
 

@@ -163,13 +163,10 @@ def apply(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
     ] = False,
-    source: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Where the corpus is, if it has moved.")
-    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rebuild with the corrections that readers agree on. The ledger keeps the original labels."""
+    """Apply the corrections that readers agree on. The ledger keeps the original labels."""
     result = curate.review_apply(
-        dataset, min_readers=min_readers, all_splits=all_splits, revert=revert, dry_run=dry_run, source=source
+        dataset, min_readers=min_readers, all_splits=all_splits, revert=revert, dry_run=dry_run
     )
     show(result, as_json, describe_apply)

@@ -26,9 +26,9 @@ def describe_apply(result: Result) -> None:
             print_table(["Finding", *map(str.title, counts)], rows)
         _print_leftovers(result)
     if dry_run:
-        say("Nothing was changed. Run it again without --dry-run to rebuild.", "bold")
+        say("Nothing was changed. Run it again without --dry-run to apply them.", "bold")
         return
-    say("The dataset was rebuilt." if result["rebuilt"] else "The dataset already had these labels.")
+    say("The dataset now has these labels." if result["rebuilt"] else "The dataset already had these labels.")
     suggest("curate", "validate", result["dataset"])
 
 

@@ -122,7 +122,7 @@ def gather(section: Section) -> dict[str, object]:
         "figure": _figure(section, kept),
         "balance": build and _balance(section, build.summary),
         "seed": settings.seed,
-        "official": section.dataset.manifest.has_official_split,
+        "official": section.dataset.settings.split == "official",
         "merged": section.dataset.manifest.merge is not None,
         "validation_from_train": bool(build and build.summary.validation_from_train),
         "shared_patients": shared,

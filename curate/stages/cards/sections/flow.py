@@ -50,7 +50,9 @@ def gather(section: Section) -> dict[str, object]:
         failing[f"Does not meet {shown}"] += filtered[text]
     removed = {
         f"Not {views}": counts[Status.OTHER_VIEW],
-        "Marked unusable by the corpus": counts[Status.EXCLUDED_BY_SOURCE],
+        "Pruned in a source" if section.dataset.manifest.merge else "Marked unusable by the corpus": counts[
+            Status.EXCLUDED_BY_SOURCE
+        ],
         **failing,
         "Has an uncertain label": counts[Status.UNCERTAIN],
         f"Has none of {section.its_findings}": counts[Status.NO_TARGET_FINDING],
