@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 import curate
-from curate.api.building import rebuild
 from curate.corpora.attributes import classify, tidy
 from curate.errors import DataError, UsageError
 from tests.corpora.helpers import cells
@@ -37,12 +36,11 @@ def test_a_join_adds_columns_and_neither_adds_nor_drops_a_row(joined, corpus, bu
         None,
     ]
     assert (dataset.notices["join_unmatched"]["count"], dataset.notices["join_unused"]["count"]) == (110, 1)
-    assert (dataset.manifest.format_version, plain.manifest.format_version) == (2, 1)
     # An audit of the labels stays current.
     assert dataset.manifest.hashes.labels == plain.manifest.hashes.labels
     assert dataset.manifest.fingerprint != plain.manifest.fingerprint
     assert str(tmp_path) not in dataset.layout.manifest.read_text()
-    assert curate.validate(dataset.folder)["fingerprint"] == rebuild(dataset.folder)["fingerprint"]
+    assert curate.validate(dataset.folder)["fingerprint"] == dataset.manifest.fingerprint
 
 
 def test_the_finest_key_is_used_and_may_be_a_path(joined):

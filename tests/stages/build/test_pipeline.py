@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 import curate
-from curate.api.building import rebuild
 from curate.store import CuratedDataset
 from curate.writer import sharding
 from tests.paper import FINDINGS, PAPER
@@ -130,7 +129,7 @@ def test_corrections_change_the_rows_but_not_the_ledger_or_splits(corpus, build)
     pd.DataFrame(corrections).to_parquet(before.layout.corrections)
     splits = before.rows()["split"]
 
-    assert rebuild(before.folder)["corrections"] == {"applied": 1, "simulated": 0}
+    assert build(corpus, majority_ratio=0.5).result["corrections"] == {"applied": 1, "simulated": 0}
     after = CuratedDataset(before.folder)
     row = after.rows("default").set_index("image_id").loc[removed]
     assert (row["pneumonia"], row["no_finding"], list(row["labels"])) == (1, 0, [1])
