@@ -194,8 +194,10 @@ def _notices(
     described = table.loc[copies, "image_id"] + " is " + table.loc[copies, "detail"]
     names = list(schema.names)
     differ = table.loc[copies, names].ne(originals[names]).fillna(False).any(axis=1)
-    person = table["patient_id"].map(
-        dict(zip(table.loc[copies, "patient_id"], originals["patient_id"], strict=True))
+    person = (
+        table["patient_id"]
+        .map(dict(zip(table.loc[copies, "patient_id"], originals["patient_id"], strict=True)))
+        .astype("str")
     )
     in_dataset = table[table["status"].isin(IN_DATASET)]
     straddling = pd.Series(False, index=in_dataset.index)

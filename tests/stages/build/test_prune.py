@@ -7,8 +7,10 @@ import pytest
 import curate
 from curate.cohort.splits import hash_splits
 from curate.errors import DataError, UsageError
+from curate.evidence.audit import AuditSummary
 from curate.phantoms import draw_corpus
 from curate.store import CuratedDataset
+from tests.stages.build.tiny import edit_table
 
 
 @pytest.fixture
@@ -91,3 +93,18 @@ def test_resized_copies_of_test_images_go_from_train_and_the_card_counts_them(tm
     assert {row["image_id"] for row in curate.prune(out, labels=5, dry_run=True)["rows"]} == set(worst.index)
     assert "would be pruned: 5" in cli("prune", out, "--labels", 5, "--dry-run").stdout
     assert curate.prune(out, revert=True)["fingerprint"] == built["fingerprint"]
+
+
+def test_of_two_copies_outside_test_the_one_of_which_more_is_known_stays(corpus, build):
+    def blank_the_first(table):
+        table.loc[0, ["Patient Age", "Patient Gender"]] = ""
+        return table
+
+    edit_table(corpus, blank_the_first)
+    dataset = build(corpus, balance="none", fractions="100,0,0")
+    bare, full = dataset.rows()["image_id"][:2]
+    flags = pd.DataFrame({"image_id": [full], "issue": "near_duplicate", "other_image_id": bare})
+    dataset.file_evidence(AuditSummary(rows=0, findings={}), depends_on=[], tables={"images": flags})
+    assert [row["image_id"] for row in curate.prune(dataset.folder, images=True, dry_run=True)["rows"]] == [
+        bare
+    ]

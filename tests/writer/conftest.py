@@ -1,0 +1,1 @@
+from tests.stages.build.conftest import build, corpus, unchecked  # noqa: F401
