@@ -9,10 +9,12 @@ download: >-
   With PhysioNet credentials, download mimic-cxr-2.0.0-metadata.csv.gz, mimic-cxr-2.0.0-chexpert.csv.gz and,
   for images, files/ from https://physionet.org/content/mimic-cxr-jpg/2.1.0/ into one folder. Add MIMIC-IV's
   hosp/patients.csv.gz for age and sex, MIMIC-CXR's mimic-cxr-reports.zip for reports, and
-  mimic-cxr-2.0.0-split.csv.gz for the official split.
+  mimic-cxr-2.0.0-split.csv.gz for the official split. mimic-cxr-2.1.0-test-set-labeled.csv gives a
+  radiologist's labels for part of the test split.
 labeller: >-
   The rule-based CheXpert labeller read each study's report (NegBio, where the source has only its table).
-  Every image of a study carries the study's labels.
+  Where the source has release 2.1.0's test-set table, its studies have a radiologist's labels of their reports
+  instead. Every image of a study carries the study's labels.
 licence:
   name: PhysioNet Credentialed Health Data License 1.5.0
   slug: other

@@ -37,6 +37,8 @@ limits:
 reader: vindr
 label_source: radiologists
 default_view: PA
+# Its patients are adults, and its tags give an unknown age as zero.
+youngest_age: 1
 defaults:
   findings: paper
 findings:

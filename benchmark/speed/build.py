@@ -11,7 +11,8 @@ from benchmark.speed import _corpora
 from benchmark.speed.harness import CURATE, Measurement, run, scratch_folder, seconds
 from curate.execution import Threads, available_cores
 from curate.images.source import Source
-from curate.stages.build.gathering import Gatherer, Wanted
+from curate.stages.build.gathering import Gatherer
+from curate.stages.build.matching import Wanted
 from curate.stages.build.transcode import prepare_to_decode
 from curate.store import CuratedDataset
 from curate.store.layout import Layout

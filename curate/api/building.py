@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import ValidationError
 
 from curate.api.drafts import draft_for_build, is_source, joined_tables
@@ -41,6 +42,7 @@ def build(
     one_per_patient: bool = False,
     join: str | Path | Sequence[str | Path] = (),
     join_columns: str | Sequence[str] = (),
+    label_reports: str | Sequence[str] = (),
     split: str | None = None,
     fractions: str | Sequence[float] | None = None,
     balance: str = "oss",
@@ -88,11 +90,11 @@ def build(
     given = {name: value for name, value in options.items() if value is not None}
     asked, joined = _settings(given), joined_tables(join)
     original = None if like is None else _original(like, asked, source, joined)
-    drafted = None
+    drafted, reports = None, [label_reports] if isinstance(label_reports, str) else list(label_reports)
     if recipe is not None and str(recipe) not in recipe_names() and is_source(recipe):
         if source is not None:
             raise UsageError(f"{recipe} is itself a source, not a recipe. Leave out it or --source.")
-        drafted = draft_for_build(recipe, out, joined, asked.join_columns)
+        drafted = draft_for_build(recipe, out, joined, asked.join_columns, reports)
         chosen, source, out = drafted.recipe, drafted.source, drafted.layout.root
     elif recipe is not None:
         chosen = load_recipe(recipe)
@@ -106,6 +108,7 @@ def build(
             "Name a folder, or a recipe as in `curate build padchest`; `curate recipes` lists them."
         )
 
+    chosen = chosen.labelled_from(reports) if reports else chosen
     folder = Path("curated", chosen.name) if out is None else Path(out).expanduser()
     corpus = chosen.folder if source is None else local_copy(source)
     if original is not None:
@@ -185,11 +188,16 @@ def _build(
                 f"{folder} holds a dataset of {earlier.manifest.name}, not of {recipe.name}, so it was left "
                 "alone. Give --out another folder."
             )
-        changed = Build(
-            choice, source, joined, settings, executor, Writer(layout, earlier, replaced, expected)
-        ).run()
+        writer = Writer(layout, earlier, replaced, expected)
+        changed = Build(choice, source, joined, settings, executor, writer, _label_reports).run()
         finish(folder)
         return summarise(CuratedDataset(folder)) | {"changed": changed}
+
+
+def _label_reports(texts: pd.DataFrame) -> pd.DataFrame:
+    from curate.stages.reports.labelling import label_columns
+
+    return label_columns(texts)
 
 
 def _dataset_holding(file: Path, recipe: Recipe) -> CuratedDataset | None:

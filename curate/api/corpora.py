@@ -9,7 +9,7 @@ from curate.api.drafts import describe_draft, draft_source, is_source, joined_ta
 from curate.corpora import load_recipe, recipe_names
 from curate.corpora.catalogue import count_offers, list_offers
 from curate.corpora.corpus import has_bundled_tables
-from curate.corpora.drafting import Draft, guess_recipe, write_recipe
+from curate.corpora.drafting import Draft, Joins, guess_recipe, write_recipe
 from curate.corpora.findings import default_findings
 from curate.corpora.recipe_files import as_name, shipped_file
 from curate.corpora.tables import read_table
@@ -70,7 +70,7 @@ def recipes_new(
         raise UsageError(f"{path} exists, and may hold your edits. Delete it, or give --out another name.")
     joined = joined_tables(join)
     draft, source = (
-        draft_source(table, joined) if is_source(table) else _draft_table(Path(table).expanduser())
+        draft_source(table, Joins(joined)) if is_source(table) else _draft_table(Path(table).expanduser())
     )
     draft.build_options += [word for file in joined for word in ("--join", str(file))]
     name = as_name(path.stem)

@@ -1,16 +1,17 @@
 """The recipe of `curate build PATH`: drafted from the source, and kept in the dataset's folder."""
 
 import shlex
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from curate.corpora import Recipe, load_recipe, recipe_names
-from curate.corpora.drafting import Draft, guess_source, write_recipe
-from curate.corpora.listings.folders import without_archive_suffix
+from curate.corpora.drafting import Draft, Joins, guess_source, write_recipe
+from curate.corpora.listings.folders import split_of_folder, without_archive_suffix
+from curate.corpora.listings.paths import image_paths
 from curate.corpora.recipe_files import as_name, parse_recipe
+from curate.corpora.recognising import known_corpus
 from curate.errors import DataError, UsageError
 from curate.files import write_atomically
 from curate.images.source import Source
@@ -27,11 +28,13 @@ class Drafted:
     source: Path
     layout: Layout
     guesses: Draft | None
-    """None where the user has edited the dataset's recipe, which then stands."""
+    """None where the user has edited the dataset's recipe, which then stands, and for a public corpus."""
     text: str = ""
 
     def keep(self) -> dict[str, Any]:
         """Write the recipe into the folder of the finished dataset, and describe it."""
+        if self.guesses is None and self.recipe.folder is None:
+            return {"recipe": self.recipe.name, "known_corpus": self.recipe.title, "edited": False}
         if self.guesses is None:
             return {"recipe": str(self.layout.recipe), "edited": True}
         # An edit made while the build ran stands too.
@@ -53,24 +56,39 @@ def is_source(place: str | Path) -> bool:
     return path.is_dir() or (path.is_file() and ((packed and not table) or _is_dicomdir(path)))
 
 
-def draft_source(place: str | Path, joined: Sequence[Path], only: Sequence[str] = ()) -> tuple[Draft, Path]:
+def draft_source(place: str | Path, joins: Joins) -> tuple[Draft, Path]:
     """The guesses, and what to give a build as its source."""
     source = source_of(place)
-    return guess_source(Source(source), joined, only, dicom=_is_dicomdir(Path(place))), source
+    return guess_source(Source(source), joins, dicom=_is_dicomdir(Path(place))), source
 
 
 def draft_for_build(
-    place: str | Path, out: str | Path | None, joined: Sequence[Path], only: Sequence[str]
+    place: str | Path,
+    out: str | Path | None,
+    joined: Sequence[Path],
+    only: Sequence[str],
+    reports: Sequence[str] = (),
 ) -> Drafted:
     name = name_for(place)
     layout = Layout(Path("curated", name) if out is None else Path(out).expanduser())
-    if Layout(Path(place)).private.is_dir():
+    if Layout(Path(place)).private.is_dir() and (
+        out is None or layout.root.resolve() == Path(place).resolve()
+    ):
         raise UsageError(
-            f"{place} is a dataset that curate built, not a source. To build it again, repeat its command."
+            f"{place} is a dataset that curate built, and cannot be built onto itself. Repeat its own "
+            "command, or give --out another folder."
         )
     if _is_edited(layout):
         return Drafted(load_recipe(layout.recipe), source_of(place), layout, None)
-    draft, source = draft_source(place, joined, only)
+    source = source_of(place)
+    if not reports and (known := known_corpus(Source(source))):
+        folder = Layout(Path("curated", known)) if out is None else layout
+        return Drafted(_suited(load_recipe(known), source), source, folder, None)
+    draft, source = draft_source(source if repository_in(place) else place, Joins(joined, only, reports))
+    if layout.drafted_recipe.is_file() and draft.path_parts:
+        # However many files have come since, those that were there keep their names.
+        earlier = parse_recipe(layout.drafted_recipe.read_bytes(), layout.recipe).table
+        draft.path_parts = (earlier and earlier.path_parts) or draft.path_parts
     if draft.doubts:
         command = ["curate", "recipes", "new", str(place), *(w for t in joined for w in ("--join", str(t)))]
         raise DataError(
@@ -79,6 +97,13 @@ def draft_for_build(
         )
     text = write_recipe(draft, name)
     return Drafted(parse_recipe(text.encode(), layout.recipe), source, layout, draft, text)
+
+
+def _suited(recipe: Recipe, source: Path) -> Recipe:
+    """A copy of a corpus that has lost its split folders is split by the hash."""
+    if recipe.defaults.split and not image_paths(Source(source)).map(split_of_folder).any():
+        recipe.defaults.split = None
+    return recipe
 
 
 def joined_tables(join: str | Path | Sequence[str | Path]) -> list[Path]:
@@ -98,8 +123,8 @@ def source_of(place: str | Path) -> Path:
 def name_for(place: str | Path) -> str:
     """After the file or folder or, if that is called something like `data`, after the folder above."""
     path = Path(str(place).partition("@")[0] if repository_in(place) else place).expanduser().resolve()
-    own = _plain(path.name if path.is_dir() else path.name.partition(".")[0])
-    name = _plain(path.parent.name) if own in _BLAND_NAMES or _is_dicomdir(path) else own
+    own = as_name(path.name if path.is_dir() else path.name.partition(".")[0])
+    name = as_name(path.parent.name) if own in _BLAND_NAMES or _is_dicomdir(path) else own
     # Cards and the audit know a public corpus by its recipe's name.
     return f"my-{name}" if name in recipe_names() and is_source(place) else name
 
@@ -112,7 +137,7 @@ def describe_draft(draft: Draft, path: Path, name: str, source: Path) -> dict[st
         "origin": draft.origin,
         "rows": draft.rows,
         "columns": draft.columns | dict.fromkeys(draft.from_path, "part of the path"),
-        "findings": draft.terms_by_finding,
+        "findings": draft.built,
         "skipped": draft.skip,
         "to_check": [*draft.doubts, *draft.questions],
         "build_options": draft.build_options,
@@ -126,7 +151,3 @@ def _is_edited(layout: Layout) -> bool:
 
 def _is_dicomdir(path: Path) -> bool:
     return path.name.upper() == "DICOMDIR" and not path.is_dir()
-
-
-def _plain(name: str) -> str:
-    return as_name("".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)))

@@ -32,8 +32,14 @@ class Cohort:
         settings = self.settings
         failed = failed_condition(table, settings.conditions, hopeful=hopeful)
         views = (*settings.views, *["UNKNOWN"] * hopeful)
+        # What is no radiograph has no view either, and the ledger gives the first as the cause.
+        excluded_as = (
+            table["detail"].where(table["excluded"]) if "detail" in table else failed[:0].reindex(table.index)
+        )
         reasons = {
-            Status.OTHER_VIEW: ~table["view"].fillna("UNKNOWN").isin(views).to_numpy(bool),
+            Status.OTHER_VIEW: ~(table["view"].fillna("UNKNOWN").isin(views) | excluded_as.notna()).to_numpy(
+                bool
+            ),
             Status.EXCLUDED_BY_SOURCE: table["excluded"].to_numpy(bool),
             Status.FILTERED: failed.notna().to_numpy(),
         }
@@ -44,7 +50,9 @@ class Cohort:
         reasons[Status.KEPT] = np.ones(len(table), bool)
         first = np.argmax(list(reasons.values()), axis=0)
         status = pd.array([status.value for status in reasons], dtype="str").take(first)
-        return table.assign(status=status, detail=failed.where(status == Status.FILTERED.value))
+        return table.assign(
+            status=status, detail=failed.where(status == Status.FILTERED.value).fillna(excluded_as)
+        )
 
     def one_per_patient(self, table: pd.DataFrame) -> pd.DataFrame:
         """The last of the filters, so that nobody is lost to an image that would have been dropped anyway."""
@@ -64,11 +72,6 @@ class Cohort:
         offsets = np.append(0, positive.sum(axis=1).cumsum()).astype(np.int32)
         labels = pa.ListArray.from_arrays(offsets, positive.nonzero()[1].astype(np.int64))
         return pd.Series(pd.arrays.ArrowExtensionArray(labels), index=table.index)
-
-    def ignoring(self, columns: Collection[str]) -> "Cohort":
-        """The cohort without its conditions on these columns."""
-        where = tuple(str(each) for each in self.settings.conditions if each.column not in columns)
-        return Cohort(self.schema, self.settings.model_copy(update={"where": where}))
 
     def lost_findings(
         self, table: pd.DataFrame, mapped: Collection[str], notices: Sequence[Notice]
@@ -105,7 +108,7 @@ class Cohort:
         wanted = " or ".join(self.settings.views)
         explanations = {
             Status.OTHER_VIEW: f"are not {wanted} (to keep every view, add --views {views})",
-            Status.EXCLUDED_BY_SOURCE: "are marked for exclusion by the corpus",
+            Status.EXCLUDED_BY_SOURCE: "are marked for exclusion, contradict a copy, or are no radiographs",
             Status.UNCERTAIN: "have an uncertain label (to keep them, add --uncertain negative)",
             Status.NO_TARGET_FINDING: "have none of the findings (to keep them, add --cohort all)",
         }

@@ -11,9 +11,9 @@ import pandas as pd
 
 from curate.corpora import attributes, labels
 from curate.corpora.findings import Choice, choose_findings, default_findings
-from curate.corpora.harmonising import harmonise
+from curate.corpora.harmonising import FROM_TAG, harmonise
 from curate.corpora.joined_tables import give_views, join_tables
-from curate.corpora.locating import CorpusFiles
+from curate.corpora.locating import CorpusFiles, Labeller
 from curate.corpora.recipe import Recipe
 from curate.corpora.treatments import read_treatments
 from curate.errors import DataError, UsageError
@@ -34,8 +34,8 @@ class Corpus:
     """The SHA-256 of each file that was read, by its name."""
     notices: list[Notice]
     synthetic: bool
-    names_patients: bool = True
-    """If not, DICOM headers may."""
+    paths: dict[str, str] = field(default_factory=dict)
+    """For a user's own data, the name or path that the source gives each image ID."""
     treatments: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
@@ -47,11 +47,12 @@ def read_corpus(
     join: Sequence[Path] = (),
     join_columns: Sequence[str] = (),
     cache: Path | None = None,
+    labeller: Labeller | None = None,
 ) -> Corpus:
     """Read and harmonise a corpus's tables; with no source, those that torchxrayvision carries."""
     choice = recipe if isinstance(recipe, Choice) else choose_findings(recipe, default_findings(recipe))
     recipe = choice.recipe
-    files = CorpusFiles(recipe, source, official, join, cache)
+    files = CorpusFiles(recipe, source, official, join, cache, labeller)
     rows = _reader(recipe).read(files)
     if rows.rows.empty:
         raise DataError(f"{', '.join(files.checksums)} lists no image. Check that it is the whole table.")
@@ -68,11 +69,13 @@ def read_corpus(
     )
 
     table, joined = join_tables(files, table, join_columns)
+    table = _filled_from_tags(table)
     described = [Attribute(name="manufacturer")] if "manufacturer" in table else []
     for name in (*(recipe.table.columns.attributes if recipe.table else ()), *joined):
-        attribute, table[name] = attributes.classify(name, table[name], table["patient_id"])
+        cells = table[name]
+        attribute, table[name] = attributes.classify(name, cells, table["patient_id"])
         described.append(attribute)
-        notices += attributes.nearly_numbers(attribute, table[name])
+        notices += attributes.not_numbers(name, cells, table[name])
     synthetic = source is not None and bool(source.find(SYNTHETIC_MARKER))
     schema = schema.model_copy(update={"attributes": tuple(described)})
     return Corpus(
@@ -81,7 +84,7 @@ def read_corpus(
         files.checksums,
         files.notices + notices,
         synthetic,
-        "patient_id" in rows.rows,
+        rows.paths,
         read_treatments(recipe, rows),
     )
 
@@ -99,6 +102,14 @@ def has_unstated_views(recipe: Recipe, source: Path, official: bool, joined: Seq
 
 def _reader(recipe: Recipe) -> ModuleType:
     return import_module(f"curate.corpora.readers.{recipe.reader.replace('-', '_')}")
+
+
+def _filled_from_tags(table: pd.DataFrame) -> pd.DataFrame:
+    tags = {name: name.removeprefix(FROM_TAG) for name in table if name.startswith(FROM_TAG)}
+    filled = {
+        name: table[name].fillna(table[tag]) for tag, name in tags.items() if name in ("view", "age", "sex")
+    }
+    return table.drop(columns=list(tags)).assign(**filled)
 
 
 def _not_labelled(schema: Schema, reasons: dict[str, str], images: int) -> list[Notice]:

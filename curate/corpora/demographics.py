@@ -13,6 +13,8 @@ from curate.images.views import view_of
 from curate.schema import OLDEST_AGE, Notice
 
 _AGE = re.compile(r"(-?\d{1,6}(?:[.,]\d+)?) ?(y|yo|yrs?|years?|m|mo|months?|w|weeks?|d|days?)?")
+# 000Y is what anonymisers leave in DICOM's PatientAge.
+_NO_AGE = MISSING | {"unknown", "000y"}
 _UNITS_IN_A_YEAR = {"y": 1, "m": 12, "w": 52.18, "d": 365.25}
 
 Column = tuple[pd.Series, list[Notice]]
@@ -31,7 +33,7 @@ def sexes(recipe: Recipe, rows: pd.DataFrame) -> Column:
 def ages(recipe: Recipe, rows: pd.DataFrame) -> Column:
     cells = _cells(rows, "age")
     parsed = map_distinct(cells, parse_age, "float64")
-    blank = map_distinct(cells, lambda cell: fold(cell) in MISSING | {"unknown"}, "boolean")
+    blank = map_distinct(cells, lambda cell: fold(cell) in _NO_AGE, "boolean")
     impossible = (parsed < recipe.youngest_age) | (parsed > OLDEST_AGE)
     notices = count_words(
         "unknown_age",
@@ -50,7 +52,7 @@ def ages(recipe: Recipe, rows: pd.DataFrame) -> Column:
 def parse_age(cell: str) -> float:
     """Completed years, from `58`, `58,5`, `058Y` or `7 months`; NaN from anything else."""
     match = _AGE.fullmatch(fold(cell))
-    if match is None:
+    if match is None or fold(cell) in _NO_AGE:
         return math.nan
     return math.floor(float(match[1].replace(",", ".")) / _UNITS_IN_A_YEAR[(match[2] or "y")[0]])
 

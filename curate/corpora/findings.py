@@ -4,12 +4,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from curate.corpora.recipe import FindingTerms, Recipe, is_free
+from curate.corpora.recipe import RULE_FINDINGS, FindingTerms, Recipe, is_free
 from curate.corpora.recipe_files import load_recipe, recipe_names
-from curate.corpora.words import fold
+from curate.corpora.words import denied_by, fold
 from curate.errors import UsageError
 from curate.schema import NO_FINDING, Schema
-from curate.vocabulary import ALL, PAPER, column_name, did_you_mean, name_of, paper_schema, vocabulary
+from curate.version import __version__
+from curate.vocabulary import (
+    ALL,
+    PAPER,
+    column_name,
+    did_you_mean,
+    name_of,
+    paper_schema,
+    vocabulary,
+    word_key,
+)
 
 MOST_FINDINGS = 1000
 
@@ -42,7 +52,9 @@ def offered_findings(recipe: Recipe) -> dict[str, FindingTerms]:
         {fold(term): term for term in (*narrower, *recipe.other_terms, *devices)}.values(), key=fold
     ):
         name = next((name for name in (name_of(term), column_name(term)) if name not in taken), "")
-        if fold(term) not in named and is_free(name) and name_of(term) != NO_FINDING:
+        # Without its sign, `COVID-` would be named as the disease that it denies.
+        signed = word_key(denied_by(term) or "") == word_key(term)
+        if fold(term) not in named and is_free(name) and name_of(term) != NO_FINDING and not signed:
             offered[name] = FindingTerms(terms=[*(offered[name].terms if name in offered else []), term])
     return offered
 
@@ -84,7 +96,21 @@ def choose_findings(recipe: Recipe, words: Sequence[str], also: Iterable[str] = 
     # The normal class is always read, since it says which rows are labelled.
     read.setdefault(recipe.normal, recipe.normal or "")
     chosen = {name: offered[key] for key, name in read.items() if key is not None}
-    return Choice(_narrowed(recipe, offered, chosen), tuple(names), frozenset(by_name))
+    narrowed = _narrowed(recipe, offered, chosen)
+    if recipe.table and recipe.table.label_reports:
+        narrowed.labeller = _rule_labeller(narrowed, names)
+    return Choice(narrowed, tuple(names), frozenset(by_name))
+
+
+def _rule_labeller(recipe: Recipe, names: list[str]) -> str:
+    """What the card says of labels that were read from reports."""
+    known = set(vocabulary().sets[RULE_FINDINGS])
+    read = [recipe.describe(name).title for name in names if known & set(map(name_of, recipe.terms_of(name)))]
+    return (
+        f"The rule labeller of curate {__version__} read each image's report for "
+        f"{', '.join(read) or 'nothing'}. A finding that a report does not mention is negative, and a report "
+        "that could not be read gives no labels."
+    )
 
 
 def _resolve(word: str, offered: dict[str, FindingTerms], recipe: Recipe) -> str:

@@ -14,8 +14,11 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
+from curate.corpora.identifiers import IMAGE_SUFFIXES
+from curate.corpora.roles import COLUMN_NAMES, named_as
 from curate.errors import DataError
 from curate.images import archive_advice
+from curate.images.source import UNDECODED
 from curate.vocabulary import word_key
 
 LARGEST_TABLE_BYTES = 4 * 1024**3
@@ -25,8 +28,6 @@ DELIMITERS = ",;\t|"
 OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Beyond this a spreadsheet's number has lost digits.
 _LARGEST_EXACT_NUMBER = 1e15
-# What Python puts in place of a byte that is not UTF-8.
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
@@ -59,7 +60,7 @@ def text_lines(stream: IO[bytes], label: str) -> Iterator[str]:
     size = 0
     with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
         for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), 1):
-            if not line.isascii() and _UNDECODED.search(line):
+            if not line.isascii() and UNDECODED.search(line):
                 raise DataError(
                     f"{label} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx. The first character "
                     f"in another encoding is in line {number}."
@@ -132,8 +133,28 @@ def _below_header(rows: Iterator[tuple[int, list[str]]], label: str, expected: C
     head = list(islice(rows, HEADER_SEARCH_ROWS))
     if not any(_filled(row) for _, row in head):
         raise DataError(f"{label} is empty. It needs a header and at least one row.")
-    position, _ = _find_header([row for _, row in head], expected)
-    return Grid([name.strip() for name in head[position][1]], chain(head[position + 1 :], rows))
+    position, matched = _find_header([row for _, row in head], expected)
+    (number, header), below = head[position], [row for _, row in head[position + 1 :]]
+    if not matched and _holds_values(header, below):
+        raise DataError(
+            f"{label} has no header: row {number} holds values, such as {header[0][:40]!r}, where the names "
+            "of its columns should be. Add a row of names above it."
+        )
+    return Grid([name.strip() for name in header], chain(head[position + 1 :], rows))
+
+
+def _holds_values(header: list[str], below: list[list[str]]) -> bool:
+    """Whether the first row looks like those below it, and would be lost if taken for their names."""
+    if any(re.search(IMAGE_SUFFIXES, word) for cell in header for word in cell.split()):
+        return True
+    if any(named_as(role, header) for role in COLUMN_NAMES):
+        return False
+    for position, cell in enumerate(header):
+        column = [row[position] for row in below if len(row) == len(header) and row != header]
+        shapes = {re.sub(r"\d+", "0", each.strip()) for each in (cell, *column)}
+        if column and len(shapes) == 1 and "0" in shapes.pop():
+            return True
+    return False
 
 
 def _find_header(rows: list[list[str]], expected: Collection[str]) -> tuple[int, int]:

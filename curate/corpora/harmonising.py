@@ -13,20 +13,26 @@ from curate.corpora.words import MISSING, SPLIT_WORDS, fold, fold_whole, map_dis
 from curate.errors import DataError
 from curate.schema import Notice
 
+# Before the name of a column that DICOM tags give, which stands only where no table does.
+FROM_TAG = "tag:"
+
 
 @dataclass
 class SourceRows:
     """What a reader returns: the source's own words, all as text, under agreed column names.
 
     `rows` has `image_id`, `file` and `row`, and any of `patient_id`, `study_id`, `view`, `age`, `sex`,
-    `label_source`, `reader`, `split`, the extras and `attributes.source_column(name)`. Labels come either
-    in `labels`, whose cells `split_terms` takes apart, or in one `labels.label_column(term)` for each term.
+    `label_source`, `reader`, `split`, `left_out` (why), the extras and `attributes.source_column(name)`.
+    Labels come either in `labels`, whose cells `split_terms` takes apart, or in one
+    `labels.label_column(term)` for each term.
     """
 
     rows: pd.DataFrame
     split_terms: labels.SplitTerms | None = None
     unlabelled: dict[str, str] = field(default_factory=dict)
     """Findings that the recipe maps but this release of the corpus does not label, each with the reason."""
+    paths: dict[str, str] = field(default_factory=dict)
+    """For a user's own data, the name or path that the source gives each image ID."""
 
 
 def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, list[Notice]]:
@@ -42,6 +48,9 @@ def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, list[No
         findings, found = labels.from_columns(recipe, placed_at(rows, "labels"))
     notices += found
     findings = findings.assign(**dict.fromkeys(source.unlabelled, labels.unknown(rows)))
+    if "left_out" in rows and (left_out := rows["left_out"].notna()).any():
+        findings = findings.assign(excluded=findings["excluded"] | left_out, detail=rows["left_out"])
+        notices += count_words("left_out", rows, rows["left_out"].dropna(), "a file that was left out.")
     if "split" in rows:
         table["split"] = _official_splits(recipe, placed_at(rows, "split"))
     devices = [name for name in labels.devices_column() if name in findings and name not in recipe.findings]
@@ -139,7 +148,7 @@ def _extras(recipe: Recipe, rows: pd.DataFrame) -> pd.DataFrame:
     for column in ("original_width", "original_height"):
         if column in rows:
             extras[column] = map_distinct(rows[column], _pixels, "Int32")
-    return extras
+    return extras.join(rows[[name for name in rows if name.startswith(FROM_TAG)]])
 
 
 def _pixels(cell: str) -> int | None:

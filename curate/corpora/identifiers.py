@@ -26,15 +26,32 @@ def refuse_rows(rows: pd.DataFrame, faulty: pd.Series, column: str, problem: str
         raise DataError(f"{place(first)}: {first[column][:120]!r} {problem}{others}")
 
 
-def image_ids(rows: pd.DataFrame, column: str, path_parts: int | None) -> pd.Series:
-    """Turn file names or paths into IDs: the last `path_parts` components, or all, less image suffixes."""
-    paths = rows[column].str.replace("\\", "/", regex=False).str.replace(r"/(?:\.?/)+", "/", regex=True)
-    paths = paths.str.removeprefix("./")
-    if path_parts:
-        parts = pc.split_pattern(pa.array(paths, pa.string()), "/", max_splits=path_parts, reverse=True)
-        too_deep = pc.greater(pc.list_value_length(parts), path_parts)
-        tails = pc.binary_join(pc.if_else(too_deep, pc.list_slice(parts, 1), parts), "/")
-        paths = pd.Series(pd.array(tails, dtype="str"), index=paths.index)
+def stems(paths: pd.Series) -> pd.Series:
+    """Paths with forward slashes and without image suffixes."""
+    paths = paths.str.replace("\\", "/", regex=False).str.replace(r"/(?:\.?/)+", "/", regex=True)
+    return paths.str.removeprefix("./").str.replace(IMAGE_SUFFIXES, "", regex=True)
+
+
+def path_ends(paths: pd.Series, count: int) -> pd.Series:
+    parts = pc.split_pattern(pa.array(paths, pa.string()), "/", max_splits=count, reverse=True)
+    too_deep = pc.greater(pc.list_value_length(parts), count)
+    ends = pc.binary_join(pc.if_else(too_deep, pc.list_slice(parts, 1), parts), "/")
+    return pd.Series(pd.array(ends, dtype="str"), index=paths.index)
+
+
+def image_ids(rows: pd.DataFrame, column: str, path_parts: int | None, *, apart: bool = False) -> pd.Series:
+    """Turn file names or paths into IDs: the last `path_parts` components, or all, less image suffixes.
+
+    With `apart`, different paths that end alike take as many more components as tell them apart. No other
+    ID changes, so a new file renames nothing but its namesake.
+    """
+    whole = stems(rows[column])
+    paths = path_ends(whole, path_parts) if path_parts else whole
+    if apart and path_parts and paths.duplicated().any():
+        whole = whole.str.removeprefix("/")
+        while (alike := whole.groupby(paths).transform("nunique") > 1).any():
+            path_parts += 1
+            paths = paths.mask(alike, path_ends(whole, path_parts))
     refuse_rows(
         rows,
         paths.str.contains(r"^/|^[A-Za-z]:|(?:^|/)\.\.(?:/|$)"),
@@ -42,7 +59,7 @@ def image_ids(rows: pd.DataFrame, column: str, path_parts: int | None) -> pd.Ser
         "leads outside the source. Write paths relative to --source, or set `table.path_parts` in the "
         "recipe to use only the last components of each.",
     )
-    return paths.str.replace(IMAGE_SUFFIXES, "", regex=True)
+    return paths
 
 
 def from_paths(paths: pd.Series, pattern: str) -> pd.Series:

@@ -15,6 +15,8 @@ from curate.vocabulary import describe, vocabulary
 SplitTerms = Callable[[str], Iterable[str]]
 _CODES = {"positive": 1, "negative": 0, "uncertain": UNCERTAIN, "unknown": None}
 _UNKNOWN = -128
+# Columns that the labeller of reports writes beside its findings.
+SET_ASIDE, TRIAGE = "set_aside", "triage"
 
 
 def label_column(term: str) -> str:
@@ -43,6 +45,9 @@ def from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> tuple[p
     for position, name in enumerate(names):
         for term in _folded(recipe.terms_of(name)):
             findings_of[term].append(position)
+    opened_by = [
+        (n, _folded(each.unknown_if)) for n, each in enumerate(recipe.findings.values()) if each.unknown_if
+    ]
     normal, excluding = _folded(recipe.terms_of(recipe.normal)), _folded(recipe.exclude_terms)
     abnormal = _folded([*recipe.disease_terms, *recipe.other_terms]) | excluding
     neutral = _folded(recipe.neutral_terms) | (findings_of.keys() - abnormal - normal)
@@ -61,6 +66,7 @@ def from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> tuple[p
         excluded[position], unlabelled[position] = bool(terms & excluding), terms <= silent
         if unlabelled[position] or strangers[position]:
             values[position] = _UNKNOWN
+        values[position, [finding for finding, words in opened_by if terms & words]] = _UNKNOWN
         for term in terms - normal:
             for finding in findings_of.get(term, ()):
                 values[position, finding] = 1
@@ -88,9 +94,15 @@ def from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> tuple[p
 def from_columns(recipe: Recipe, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
     """Map one column per term. A null cell, unlike a blank one, means that the image has no label row."""
     codes = {word: _CODES[meaning] for word, meaning in meanings(VALUE_WORDS, recipe.values).items()}
-    codes = dict.fromkeys(MISSING, _CODES[recipe.blank]) | codes
     present = [column for column in rows if column.startswith("label:") or column in devices_column()]
-    coded = {name: map_distinct(rows[name], lambda cell: codes.get(fold(cell)), "Int8") for name in present}
+    unread = _unread_reports(rows, present)
+    blanks = {name: _blank_meaning(recipe, rows, name, codes) for name in present}
+
+    def code(name: str) -> pd.Series:
+        words = dict.fromkeys(MISSING, _CODES[blanks[name]]) | codes
+        return map_distinct(rows[name], lambda cell: words.get(fold(cell)), "Int8").mask(unread)
+
+    coded = {name: code(name) for name in present}
 
     def any_of(terms: list[str]) -> pd.Series:
         return _strongest([coded[label_column(term)] for term in terms if label_column(term) in coded], rows)
@@ -106,26 +118,41 @@ def from_columns(recipe: Recipe, rows: pd.DataFrame) -> tuple[pd.DataFrame, list
         **{name: coded[name] for name in devices_column() if name in coded and name not in labels},
     )
 
-    def cells_that(are: Callable[[str], bool]) -> pd.Series:
+    def cells_that(are: Callable[[str], bool], blank: str | None = None) -> pd.Series:
         odd = [
             rows[name][rows[name].isin([cell for cell in rows[name].dropna().unique() if are(fold(cell))])]
             for name in present
+            if blank in (None, blanks[name])
         ]
         return pd.concat(odd) if odd else pd.Series()
 
-    placeholders = MISSING - {""} - meanings(recipe.values).keys() if recipe.blank == "negative" else set()
+    empty = MISSING - codes.keys()
+    undecided = cells_that(empty.__contains__, "unknown").index if recipe.blank is None else []
     return labels, [
+        *count_rows(
+            "blank_label",
+            rows,
+            pd.Series(rows.index.isin(undecided), rows.index),
+            "a blank label in a column that has another way to say no, or no positive. That label is "
+            "unknown, not negative. If a blank means no, put `blank: negative` in the recipe.",
+        ),
+        *count_rows(
+            "report_not_read",
+            rows,
+            unread,
+            "a report that is blank or could not be read. The findings there are unknown, not negative.",
+        ),
         *count_words(
             "unknown_label",
             rows,
-            cells_that(lambda word: word not in codes),
+            cells_that(lambda word: word not in codes and word not in empty),
             "a label value that the recipe does not list. That label is unknown, not negative. Add the value "
             "to `values`.",
         ),
         *count_words(
             "placeholder_label",
             rows,
-            cells_that(lambda word: word in placeholders),
+            cells_that((empty - {""}).__contains__, "negative"),
             "a label such as NA, which counts as blank and so as negative. If it means that the finding was "
             "not assessed, add it to `values.unknown`.",
         ),
@@ -147,6 +174,26 @@ def from_columns(recipe: Recipe, rows: pd.DataFrame) -> tuple[pd.DataFrame, list
             "both No Finding and a pathology. The pathology stands.",
         ),
     ]
+
+
+def _blank_meaning(recipe: Recipe, rows: pd.DataFrame, column: str, codes: dict[str, int | None]) -> str:
+    """Unless the recipe decides, a blank is negative only in a column that marks its positives alone."""
+    # In what `curate reports label` writes, it is a finding that the report does not mention.
+    if recipe.blank or SET_ASIDE in rows:
+        return recipe.blank or "negative"
+    words = set(map(fold, rows[column].dropna().unique())) - (MISSING - codes.keys())
+    # A word that is not known may mean no.
+    said = {codes.get(word, 0) for word in words}
+    has_nulls_of_its_own = recipe.table is not None and recipe.table.listing == "huggingface"
+    return "negative" if 1 in said and 0 not in said and not has_nulls_of_its_own else "unknown"
+
+
+def _unread_reports(rows: pd.DataFrame, columns: list[str]) -> pd.Series:
+    """Rows whose report the labeller set aside, or of which it understood nothing."""
+    if SET_ASIDE not in rows:
+        return pd.Series(False, rows.index)
+    silent = (rows[columns] == "").all(axis=1) & (rows.get(TRIAGE) == "uncertain")
+    return silent | (rows[SET_ASIDE].fillna("") != "")
 
 
 def pool_readers(recipe: Recipe, table: pd.DataFrame) -> pd.DataFrame:

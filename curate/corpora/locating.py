@@ -1,7 +1,7 @@
 """Finding a corpus's tables: under the source, beside the recipe, or in the torchxrayvision package."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +17,8 @@ from curate.schema import Notice
 
 # What a manifest and the messages call a table that curate made from the files themselves.
 LISTING = "the list of images"
+# From columns of report text to what `curate reports label` writes for them, as text.
+Labeller = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 def missing_archives(recipe: Recipe, source: Source) -> list[str]:
@@ -41,12 +43,14 @@ class CorpusFiles:
         official: bool = False,
         joined: Sequence[Path] = (),
         cache: Path | None = None,
+        labeller: Labeller | None = None,
     ) -> None:
         self.recipe = recipe
         self.source = source
         self.official = official  # Whether the reader should give each row's published `split`.
         self.joined = joined
         self.cache = cache  # For images that lie inside a table's file. None if they are not wanted.
+        self.labeller = labeller
         self.borrowed: set[tuple[Path, str]] = set()  # The joined tables' columns that the reader took.
         self.checksums: dict[str, str] = {}
         self.notices: list[Notice] = []

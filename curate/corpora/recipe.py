@@ -14,11 +14,14 @@ from pydantic import (
 )
 
 from curate.corpora.words import fold
+from curate.errors import UsageError
 from curate.schema import LONGEST_NAME, NO_FINDING, OLDEST_AGE, RESERVED_NAMES, Finding
 from curate.store import about
 from curate.vocabulary import column_name, describe, name_of, vocabulary
 
 RECIPE_FORMAT = 1
+# The set of findings that the rule labeller of reports knows.
+RULE_FINDINGS = "chexpert14"
 
 View = Literal["PA", "AP", "LATERAL", "OTHER"]
 Reader = Literal[
@@ -70,6 +73,8 @@ class FindingTerms(_Section):
     reason: str = ""
     narrower: Words = []
     """Terms that count as this finding, and that are each a finding of their own too."""
+    unknown_if: Words = []
+    """Words of a label list that leave this finding open, as `pneumonia` leaves viral pneumonia."""
     title: str = ""
     caution: str = ""
     disease: bool | None = None
@@ -118,6 +123,8 @@ class TableLayout(_Section):
     """How the generic reader finds and reads a user's own table."""
 
     file: str = ""
+    files: dict[str, Literal["train", "validation", "test"]] = {}
+    """In place of one file, a table for each split."""
     listing: Listing | None = None
     """In place of a file, the table is made from the source itself."""
     skip: Words = []
@@ -128,14 +135,20 @@ class TableLayout(_Section):
     from_path: dict[Literal["patient", "study", "view", "split"], str] = {}
     image_folders: bool = False
     masks: Words = []
+    label_reports: Words = []
+    """Columns of report text, of the table or a joined one, from which the rule labeller takes the labels."""
 
     def gives(self, role: str) -> bool:
-        return getattr(self.columns, role) is not None or role in self.from_path
+        named = getattr(self.columns, role) is not None or role in self.from_path
+        return named or (role == "split" and bool(self.files))
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if bool(self.file) == bool(self.listing):
-            raise ValueError("needs either `file`, the table's name, or `listing`")
+        if sum(map(bool, (self.file, self.files, self.listing))) != 1:
+            raise ValueError("needs one of `file`, the table's name, `files` and `listing`")
+        if self.label_reports and self.columns.labels:
+            raise ValueError("the labels come from either `columns.labels` or `label_reports`. Remove one")
+        self.files = {self._stays_inside(name): split for name, split in self.files.items()}
         if self.skip and not self.listing:
             raise ValueError("`skip` leaves files out of a `listing`; for a table's rows use --where")
         if both := [role for role in self.from_path if getattr(self.columns, role)]:
@@ -175,7 +188,8 @@ class Recipe(_Section):
     unlabelled_terms: Words = []
     exclude_terms: Words = []
     values: dict[Literal["positive", "negative", "uncertain", "unknown"], Words] = {}
-    blank: Literal["negative", "unknown"] = "negative"
+    blank: Literal["negative", "unknown"] | None = None
+    """What an empty label cell means. If None, each column shows it: negative only where it never says no."""
 
     views: dict[View | Literal["unknown"], Words] = {}
     default_view: View | None = None
@@ -199,6 +213,10 @@ class Recipe(_Section):
             raise ValueError("needs a `table` section, with `file` and `columns`")
         if self.reader != "table" and self.table is not None:
             raise ValueError(f"the {self.reader} reader finds its own tables: remove `table` or `reader`")
+        if self.reader != "table":
+            self.blank = self.blank or "negative"
+        if self.table and self.table.label_reports:
+            self._describe_report_labels()
         if self.table and self.table.columns.labels and not self.findings:
             raise ValueError("`table.columns.labels` needs `findings`, to say what its words mean")
         if self.table and self.table.row_per_label and not self.table.columns.labels:
@@ -220,6 +238,26 @@ class Recipe(_Section):
         for section in (self.views, self.sexes, self.values, self.splits):
             _refuse_two_meanings({str(meaning): words for meaning, words in section.items()})
         return self
+
+    def _describe_report_labels(self) -> None:
+        self.label_source = "report-rules" if self.label_source == "table" else self.label_source
+        if not self.findings:
+            self.findings = {name: FindingTerms(terms=[name]) for name in vocabulary().sets[RULE_FINDINGS]}
+            self.defaults.findings = self.defaults.findings or [RULE_FINDINGS]
+            for name, entry in vocabulary().findings.items():
+                if name not in self.findings and (kinds := [n for n in entry.narrower if n in self.findings]):
+                    self.findings[name] = FindingTerms(narrower=kinds)
+
+    def labelled_from(self, reports: list[str]) -> "Recipe":
+        """This recipe as `--label-reports` changes it."""
+        if self.table is None:
+            raise UsageError(f"--label-reports is for your own data, and {self.name} has labels of its own.")
+        fields = self.model_dump()
+        fields["table"] |= {"label_reports": reports, "row_per_label": False}
+        fields["table"]["columns"]["labels"] = None
+        recipe = Recipe.model_validate(fields)
+        recipe._folder = self._folder
+        return recipe
 
     @property
     def normal(self) -> str | None:

@@ -1,6 +1,7 @@
 """Loading a recipe from its YAML file."""
 
 import re
+import unicodedata
 from collections.abc import Hashable
 from difflib import get_close_matches
 from importlib import resources
@@ -87,8 +88,9 @@ def parse_recipe(content: bytes, path: Path) -> Recipe:
 
 
 def as_name(text: str) -> str:
-    """A file's name as a recipe's, which also names a folder."""
-    return "-".join(re.findall(r"[a-z0-9_]+", text.lower()))[:80].lstrip("_-") or "my-data"
+    """A file's name as a recipe's, which also names a folder. Latin letters lose their accents."""
+    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text).casefold())
+    return "-".join(re.findall(r"\w+", unicodedata.normalize("NFC", plain)))[:80].lstrip("_-") or "my-data"
 
 
 class _RecipeLoader(yaml.BaseLoader):

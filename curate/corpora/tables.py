@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV, TSV, Parquet and xlsx, compressed or not, as people save them.
+"""The one reader of users' tables: CSV, TSV, Parquet, xlsx and JSON Lines, as people save them.
 
 Every cell comes back as text, blanks as "". The index is the row's number as a spreadsheet would show it.
 """
@@ -17,9 +17,10 @@ from xml.etree.ElementTree import ParseError
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.json
 import pyarrow.parquet as pq
 
-from curate.corpora.grids import OPENERS, Grid, delimited_grid, unpacked, workbook_grid
+from curate.corpora.grids import OPENERS, Grid, delimited_grid, text_lines, unpacked, workbook_grid
 from curate.errors import DataError, UsageError
 from curate.images.source import SourceFile
 from curate.vocabulary import word_key
@@ -28,7 +29,7 @@ TableFile = str | Path | SourceFile
 ColumnNames = Mapping[str, str | Sequence[str]]
 TABLE_SUFFIXES = tuple(
     kind + compression
-    for kind in (".csv", ".tsv", ".parquet", ".xlsx")
+    for kind in (".csv", ".tsv", ".parquet", ".xlsx", ".jsonl")
     for compression in ("", ".zip", *OPENERS)
 )
 # Small, so that a chunk is gone before it leaves the processor's cache or troubles the garbage collector.
@@ -115,10 +116,14 @@ def opened(file: TableFile) -> Iterator[tuple[IO[bytes], str]]:
 def _read(file: TableFile, expected: Collection[str], choose: _Chooser) -> pd.DataFrame:
     label = label_of(file)
     with opened(file) as (stream, name):
-        if name.endswith((".xls", ".ods", ".numbers", ".json", ".jsonl")):
+        if name.endswith((".xls", ".ods", ".numbers", ".json")):
             raise DataError(f"{label} is in a format that curate does not read. Save it as .xlsx or .csv.")
         if name.endswith((".parquet", ".pq")):
-            return _read_parquet(stream, choose)
+            parquet = pq.ParquetFile(io.BytesIO(stream.read()))
+            return _from_arrow(parquet.schema_arrow, parquet.read, choose)
+        if name.endswith(".jsonl"):
+            table = pyarrow.json.read_json(io.BytesIO("".join(text_lines(stream, label)).encode()))
+            return _from_arrow(table.schema, table.select, choose)
         read_grid = workbook_grid if name.endswith((".xlsx", ".xlsm")) else delimited_grid
         grid = read_grid(stream, label, expected)
         return _collect(grid, choose(grid.header), label)
@@ -156,11 +161,10 @@ def _data_rows(grid: Grid, label: str) -> Iterator[tuple[int, list[str]]]:
             yield number, row
 
 
-def _read_parquet(stream: IO[bytes], choose: _Chooser) -> pd.DataFrame:
-    file = pq.ParquetFile(io.BytesIO(stream.read()))
-    names = [field.name for field in file.schema_arrow if _is_text_like(field.type)]
+def _from_arrow(schema: pa.Schema, read: Callable[[list[str]], pa.Table], choose: _Chooser) -> pd.DataFrame:
+    names = [field.name for field in schema if _is_text_like(field.type)]
     positions = choose([name.strip() for name in names])
-    table = file.read(list({names[position] for position in positions.values()}))
+    table = read(list({names[position] for position in positions.values()}))
     columns = {key: _as_text(table[names[position]]) for key, position in positions.items()}
     return _frame(columns, range(1, table.num_rows + 1))
 
@@ -216,5 +220,6 @@ def _lacks(label: str, absent: list[str], header: list[str]) -> str:
     found = ", ".join(repr(name[:40]) for name in header[:40] if name)
     return (
         f"{label} has no column {' or '.join(map(repr, absent))}. Its columns are {found}. "
-        "Check that this is the right table, and restore the column or correct its name."
+        "Check that this is the right table, and restore the column or correct its name. If those are the "
+        "first row's values, the table has no header: add one above it."
     )

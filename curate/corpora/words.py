@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -34,6 +34,10 @@ VALUE_WORDS = {
     "unknown": ["unknown"],
 }
 
+_DENIAL = re.compile(
+    r"(?i)(?:non?|not|without)[ _-]+(.+)|non(.+)|(.+?)[ _-]+\(?(?:negative|neg|absent|free)\)?"
+    r"|(.*?\w)[ _]*\(?[-\N{MINUS SIGN}\N{EN DASH}](?:ve)?\)?"
+)
 # Not 1,000, which may be a thousand.
 _NUMBER = re.compile(r"[+-]?\d{1,15}(\.\d+|,\d{1,2})?(e[+-]\d\d?)?", re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}([,.' ])\d{3}(?:\1\d{3})*(?=(?:[.,]0+)?$)", re.ASCII)
@@ -73,3 +77,15 @@ def map_distinct(cells: pd.Series, function: Callable[[str], Any], dtype: str) -
     codes, distinct = pd.factorize(cells)
     results = pd.array([function(cell) for cell in distinct.tolist()], dtype=dtype)
     return pd.Series(results.take(codes, allow_fill=True), index=cells.index)
+
+
+def share(cells: pd.Series, words: Collection[str]) -> float:
+    """The share of a column's filled cells that are among the folded words."""
+    filled = [word for word in map(fold, cells.head(500)) if word not in MISSING]
+    return sum(word in words for word in filled) / max(len(filled), 1)
+
+
+def denied_by(term: str) -> str | None:
+    """What a label such as `non-covid`, `TB negative` or `COVID-` says is absent."""
+    denial = _DENIAL.fullmatch(term.strip())
+    return denial[denial.lastindex or 0] if denial else None

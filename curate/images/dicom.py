@@ -7,6 +7,7 @@ import numpy as np
 from pydicom import Dataset
 
 from curate.images.dicom_codecs import stored_pixels
+from curate.images.dicom_geometry import behind_shutters, with_square_pixels
 from curate.images.dicom_headers import header_of, read_tags
 from curate.images.dicom_levels import brightness, polarity_in_doubt
 from curate.images.limits import Unreadable, check_pixels
@@ -23,8 +24,9 @@ def decode_dicom(content: bytes) -> Picture:
         check_pixels(tags.Columns, tags.Rows)
         if int(tags.get("NumberOfFrames") or 1) > 1:
             raise Unreadable("it holds several frames, and a radiograph has one")
-        pixels = _displayed(tags)
-        return Picture(pixels, _WHITE, tags.Columns, tags.Rows, header_of(tags), polarity_in_doubt(tags))
+        pixels = with_square_pixels(behind_shutters(_displayed(tags), tags), tags)
+        height, width = pixels.shape
+        return Picture(pixels, _WHITE, width, height, header_of(tags), polarity_in_doubt(tags))
     except Unreadable:
         raise
     except Exception as error:  # pydicom and its codecs raise many unrelated types for a bad file.

@@ -36,6 +36,18 @@ _OTHER_PART = re.compile(
     r"SKULL|HEAD|NECK|[CTLS]?SPINE|ABDOMEN|PELVIS|HIP|BREAST|SHOULDER|EXTREMITY"
     r"|ARM|HUMERUS|ELBOW|FOREARM|WRIST|HAND|FINGER|THUMB|LEG|FEMUR|KNEE|ANKLE|FOOT|TOE"
 )
+# C.8.6.1: a scanned document and a drawing. The other conversion types may be of a film.
+_NO_FILM_CONVERSION = ("SD", "DRW")
+_NO_FILM_MODALITY = re.compile(r"DOC|SR|KO|PR|SEG|ECG|XC|ES|GM|SM|OP|RT\w+")
+_NO_FILM_TYPE = re.compile(r"SCREEN ?(SAVE|SHOT)|DOSE|REPORT|PROTOCOL|LOCALIZER")
+_NO_FILM_SERIES = re.compile(
+    r"\b(form|request|requisition|referral|consent|report|protocol|document|paperwork|dose|screen ?save)s?\b",
+    re.IGNORECASE,
+)
+# PS3.4 B.5: the "for processing" classes of digital, mammographic and intra-oral X-ray.
+_RAW_CLASS = re.compile(r"1\.2\.840\.10008\.5\.1\.4\.1\.1\.1\.[123]\.1")
+_SECONDARY_CAPTURE = "1.2.840.10008.5.1.4.1.1.7"
+FOR_PROCESSING = "raw detector data (FOR PROCESSING), which is not meant to be viewed"
 _PER_YEAR = {"": 1, "Y": 1, "M": 12, "W": 52, "D": 365}
 
 
@@ -50,7 +62,12 @@ class Header:
     sex: str | None = None
     manufacturer: str | None = None
     other_examination: bool = False
-    """Whether the tags say that it is something other than a chest radiograph."""
+    """Whether the tags say that it is of another modality or body part."""
+    accession: str | None = None
+    not_a_film: str | None = None
+    """What the file is, if it is no picture of a patient that a radiologist would read."""
+    burned_in: bool = False
+    """Whether the tags say that identifying text is in the pixels."""
 
 
 def read_header(file: SourceFile | bytes) -> Header | None:
@@ -95,6 +112,9 @@ def header_of(tags: "Dataset") -> Header:
             _OTHER_MODALITY.fullmatch(text(tags, "Modality").upper())
             or _OTHER_PART.fullmatch(text(tags, "BodyPartExamined").upper())
         ),
+        accession=accession_pseudonym(text(tags, "AccessionNumber")),
+        not_a_film=_not_a_film(tags),
+        burned_in=text(tags, "BurnedInAnnotation").upper() == "YES",
     )
 
 
@@ -107,6 +127,28 @@ def pseudonym(kind: str, identifier: str) -> str | None:
     if _SAYS_NOTHING.fullmatch(identifier):
         return None
     return f"{kind}-{hashlib.sha256(f'curate {kind} {identifier}'.encode()).hexdigest()[:16]}"
+
+
+def accession_pseudonym(number: str) -> str | None:
+    """Case and leading zeros do not count, since a spreadsheet drops the zeros."""
+    return pseudonym("accession", number.upper().lstrip("0"))
+
+
+def _not_a_film(tags: "Dataset") -> str | None:
+    kind, modality = text(tags, "SOPClassUID"), text(tags, "Modality").upper()
+    if text(tags, "PresentationIntentType").upper() == "FOR PROCESSING" or _RAW_CLASS.fullmatch(kind):
+        return FOR_PROCESSING
+    if text(tags, "ConversionType").upper() in _NO_FILM_CONVERSION:
+        return "a scanned document or a drawing, not a radiograph"
+    if _NO_FILM_MODALITY.fullmatch(modality):
+        return f"of the modality {modality}, not a radiograph"
+    # Real films are saved as secondary captures too, so such a file needs a second sign.
+    captured = (kind.startswith(_SECONDARY_CAPTURE) or modality == "OT") and _view(tags) is None
+    if _NO_FILM_TYPE.search(text(tags, "ImageType").upper()) or (
+        captured and _NO_FILM_SERIES.search(text(tags, "SeriesDescription").replace("_", " "))
+    ):
+        return "a captured form, report or screen, not a radiograph"
+    return None
 
 
 def _view(tags: "Dataset") -> str | None:
@@ -127,9 +169,12 @@ def _view(tags: "Dataset") -> str | None:
 
 
 def _age(tags: "Dataset") -> int | None:
-    if stated := re.fullmatch(r"(\d+)([YMWD]?)", text(tags, "PatientAge").upper()):
+    stated = re.fullmatch(r"(\d+)([YMWD]?)", text(tags, "PatientAge").upper())
+    # An infant's age is given in months, weeks or days, and 000Y is what anonymisers leave.
+    if stated and (int(stated[1]) or stated[2] not in ("", "Y")):
         return int(stated[1]) // _PER_YEAR[stated[2]]
     born, studied = text(tags, "PatientBirthDate"), text(tags, "StudyDate")
-    if re.fullmatch(r"\d{8}", born) and re.fullmatch(r"\d{8}", studied):
+    # They also set both dates to one day.
+    if re.fullmatch(r"\d{8}", born) and re.fullmatch(r"\d{8}", studied) and born != studied:
         return (int(studied) - int(born)) // 10_000
     return None

@@ -24,12 +24,13 @@ def brightness(levels: np.ndarray, stored: np.ndarray, tags: Dataset) -> np.ndar
             if len(occurring):
                 in_range = ~padding & (levels >= occurring[0]) & (levels <= occurring[-1])
         shown = np.clip((values - values[in_range].min()) / (np.ptp(values[in_range]) or 1), 0, 1)
-    return np.where(padding, 0, 1 - shown if _is_inverted(tags) else shown)
+    return np.where(padding, 0, _presented(shown, tags))
 
 
 def polarity_in_doubt(tags: Dataset) -> bool:
-    """Whether the presentation shape contradicts the photometric interpretation, against C.8.11.3."""
-    return _is_inverted(tags) != (tags.PhotometricInterpretation == "MONOCHROME1")
+    """Whether the presentation step contradicts the photometric interpretation, against C.8.11.3."""
+    darkest, brightest = _presented(np.array([0.0, 1.0]), tags)
+    return bool(darkest > brightest) != (tags.PhotometricInterpretation == "MONOCHROME1")
 
 
 def number(tags: Dataset, name: str) -> float | None:
@@ -41,6 +42,16 @@ def number(tags: Dataset, name: str) -> float | None:
 
 def _is_grey(tags: Dataset) -> bool:
     return tags.PhotometricInterpretation.startswith("MONOCHROME")
+
+
+def _presented(shown: np.ndarray, tags: Dataset) -> np.ndarray:
+    """C.11.6: a table takes the place of the shape, and spans the whole output of the VOI step."""
+    table = _first_table(tags, "PresentationLUTSequence") if _is_grey(tags) else None
+    if table is None:
+        return 1 - shown if _is_inverted(tags) else shown
+    entries = _entries(table, "LUTDescriptor", "LUTData")
+    white = _table_white(int(entries.max()), table.LUTDescriptor[2])
+    return entries[np.rint(shown * (len(entries) - 1)).astype(int)] / white
 
 
 def _is_inverted(tags: Dataset) -> bool:
@@ -66,7 +77,7 @@ def _modality(levels: np.ndarray, tags: Dataset) -> np.ndarray:
     if table := _first_table(tags, "ModalityLUTSequence"):
         return _look_up(levels, table.LUTDescriptor, _entries(table, "LUTDescriptor", "LUTData"))
     slope, intercept = number(tags, "RescaleSlope"), number(tags, "RescaleIntercept")
-    return levels * slope + intercept if slope and intercept is not None else levels.astype(float)
+    return levels * (slope or 1.0) + (intercept or 0.0)
 
 
 def _voi(values: np.ndarray, tags: Dataset) -> np.ndarray | None:

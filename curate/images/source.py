@@ -22,6 +22,8 @@ from curate.images.limits import MAX_FILE_BYTES, Unreadable, check_file_size
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 # zipfile raises RuntimeError for a password or an unknown compression method.
 ARCHIVE_FAULTS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+# What Python puts in place of a byte that is not UTF-8.
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class FileNotInSource(DataError):
@@ -80,7 +82,7 @@ class Source:
         self.unreadable_archives: dict[str, str] = {}
         """Archives whose files are out of sight, each with a sentence on the cause and the remedy."""
         top = self.root.absolute()
-        loose = [SourceFile(top.name, str(top))] if top.is_file() else list(_walk(str(top), "", set()))
+        loose = [SourceFile(_readable(top.name), str(top))] if top.is_file() else list(_walk(str(top)))
         self.files += loose
         for file in loose:
             if file.name.lower().endswith(".zip"):
@@ -128,7 +130,7 @@ class Source:
 
 def member_path(name: str) -> str | None:
     """An archive member's tidy path; None for folders, hidden files and names that lead outside."""
-    name = name.replace("\\", "/")
+    name = _readable(name).replace("\\", "/")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if not parts or name.endswith("/") or name.startswith("/") or _is_clutter(parts[-1]):
         return None
@@ -159,14 +161,16 @@ def locate(root: Path, source_path: str) -> SourceFile | None:
     if member_path(source_path) != source_path:
         return None
     parts = source_path.split("/")
-    base = root.parent if root.is_file() else root
-    for depth in range(1, len(parts) + 1):
-        location = base.joinpath(*parts[:depth])
+    location = root.parent if root.is_file() else root
+    for depth, part in enumerate(parts, 1):
+        folder, location = location, location / part
+        if not part.isascii() and not location.exists() and folder.is_dir():
+            location = next((each for each in folder.iterdir() if _readable(each.name) == part), location)
         if location.is_file():
             if depth == len(parts):
                 return SourceFile(source_path, str(location))
             if location.suffix.lower() == ".zip":
-                inner = "/".join([location.name, *parts[depth:]])
+                inner = "/".join(parts[depth - 1 :])
                 return next((file for file in Source(location).files if file.path == inner), None)
     return None
 
@@ -187,26 +191,44 @@ def _is_clutter(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def _walk(folder: str, prefix: str, visited: set[str]) -> Iterator[SourceFile]:
-    # Links that the user made are followed, since large corpora are often linked in from another disk.
-    if (real := os.path.realpath(folder)) in visited:
-        return
-    visited.add(real)
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except PermissionError:
-        if prefix:  # Such as lost+found. Any images in it are reported as missing.
-            return
-        raise
-    if prefix and any(entry.name == ".curate" for entry in entries):
-        return
-    for entry in entries:
-        if _is_clutter(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _walk(entry.path, f"{prefix}{entry.name}/", visited)
+def _readable(name: str) -> str:
+    """A name whose bytes are not UTF-8 is read as Latin-1, which gives every byte a letter."""
+    return name if name.isascii() or not UNDECODED.search(name) else os.fsencode(name).decode("latin-1")
+
+
+def _walk(top: str) -> Iterator[SourceFile]:
+    """Depth first and by name, with a stack of its own, since folders may nest deeper than Python calls."""
+    visited: set[tuple[int, int]] = set()
+    pending = [("", iter(_entries(top, "", visited)))]
+    while pending:
+        prefix, entries = pending[-1]
+        if (entry := next(entries, None)) is None:
+            pending.pop()
+        elif entry.is_dir():
+            inner = f"{prefix}{_readable(entry.name)}/"
+            pending.append((inner, iter(_entries(entry.path, inner, visited))))
         elif entry.is_file():
-            yield SourceFile(prefix + entry.name, entry.path)
+            yield SourceFile(prefix + _readable(entry.name), entry.path)
+
+
+def _entries(folder: str, prefix: str, visited: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
+    try:
+        # Links that the user made are followed, since large corpora are often linked in from another disk.
+        status = Path(folder).stat()
+        if status.st_ino and (status.st_dev, status.st_ino) in visited:
+            return []
+        visited.add((status.st_dev, status.st_ino))
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        if prefix and isinstance(error, PermissionError):
+            return []  # Such as lost+found. Any images in it are reported as missing.
+        raise DataError(
+            f"The folder {_readable(folder)[:200]} cannot be listed ({error.strerror}). Check its "
+            "permissions or, if it lies very deep, move it nearer to the top of the source."
+        ) from None
+    if prefix and any(entry.name == ".curate" for entry in entries):
+        return []
+    return [entry for entry in entries if not _is_clutter(entry.name)]
 
 
 def _open_zip(location: str) -> zipfile.ZipFile:

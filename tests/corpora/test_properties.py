@@ -120,7 +120,9 @@ def test_a_finding_is_positive_exactly_where_one_of_its_terms_is_listed(read_fil
 @sharing_fixtures
 @given(st.lists(st.sampled_from(["1", "0", "-1", "", "unknown"]), min_size=2, max_size=2))
 def test_of_a_finding_s_columns_the_strongest_counts(read_files, values):
-    recipe = "table: {file: t.csv, columns: {image: f}}\nfindings: {lung_cancer: [Mass, Nodule]}\n"
+    recipe = (
+        "table: {file: t.csv, columns: {image: f}}\nfindings: {lung_cancer: [Mass, Nodule]}\nblank: negative"
+    )
     table = read_files(recipe, {"t.csv": f"f,Mass,Nodule\na.png,{','.join(values)}\n"}).table
     expected = 1 if "1" in values else -1 if "-1" in values else None if "unknown" in values else 0
     assert cells(table[list(FINDINGS)].iloc[0]) == [None, None, None, None, expected, None]

@@ -197,7 +197,8 @@ def test_a_recipe_adds_its_own_words(read_files):
 def test_a_blank_label_means_what_the_recipe_says(read_files):
     files = {"t.csv": CLEAN.replace("0,1\n", "0,\n").replace("-1", "n/a")}
     assert findings(read_files(RECIPE + "blank: unknown\n", files))[1:] == ["0....."] * 2
-    corpus = read_files(RECIPE, files)
+    assert findings(read_files(RECIPE, files))[1:] == ["0....."] * 2
+    corpus = read_files(RECIPE + "blank: negative\n", files)
     assert findings(corpus)[1:] == ["00...."] * 2
     assert notices(corpus)["placeholder_label"].count == 1
 

@@ -10,6 +10,7 @@ from pydicom.encaps import encapsulate, get_frame
 from curate.images.decode import decode
 from curate.images.dicom_headers import Header, read_header
 from curate.images.limits import Unreadable
+from curate.images.normalise import normalise
 from curate.images.views import view_of
 from tests.images.dicom_files import dicom, lookup_table
 from tests.images.pictures import RAMP, output, saved
@@ -65,7 +66,7 @@ SHOWN = {
         dicom(DEEP, RescaleSlope=-1, RescaleIntercept=4095, **WINDOW),
         255 - LEVELS,
     ),
-    "slope alone": (dicom(DEEP, RescaleSlope=16, **WINDOW), LEVELS),
+    "slope alone": (dicom(DEEP // 2, RescaleSlope=2, **WINDOW), LEVELS),
     "empty tags": (
         dicom(
             DEEP, RescaleSlope="", RescaleIntercept="", VOILUTFunction="", PixelPaddingValue=None, **WINDOW
@@ -205,3 +206,64 @@ def test_a_coded_view_is_read(position, code, meaning, view):
 )
 def test_a_phrase_names_a_view_only_where_it_leaves_no_doubt(view, phrases):
     assert {phrase: view_of(phrase) for phrase in phrases} == dict.fromkeys(phrases, view)
+
+
+def test_a_rescale_needs_only_one_of_its_tags():
+    window = {"WindowCenter": 2048, "WindowWidth": 4096}
+    half = np.array([[0, 2047]], np.uint16)
+    assert normalise(decode(dicom(half, RescaleSlope=2, **window)), None).tolist() == [[0, 255]]
+    assert normalise(decode(dicom(half, RescaleIntercept=2048, **window)), None).tolist() == [[128, 255]]
+
+
+@pytest.mark.parametrize(
+    ("photometric", "entries", "expected"),
+    [
+        ("MONOCHROME2", range(4095, -1, -1), [255, 191, 0]),
+        ("MONOCHROME1", range(4095, -1, -1), [255, 191, 0]),
+        ("MONOCHROME2", [round(4095 * (n / 4095) ** 0.5) for n in range(4096)], [0, 128, 255]),
+    ],
+)
+def test_a_presentation_table_is_the_last_step(photometric, entries, expected):
+    table = lookup_table([4096, 0, 12], list(entries))
+    file = dicom(np.array([[0, 1024, 4095]], np.uint16), photometric, PresentationLUTSequence=table)
+    assert normalise(decode(file), None).tolist() == [expected]
+
+
+EDGES = ("UpperHorizontal", "LowerHorizontal", "LeftVertical", "RightVertical")
+RECTANGLE = {f"Shutter{name}Edge": edge for name, edge in zip(EDGES, (2, 4, 1, 3), strict=True)}
+CIRCLE = {"CenterOfCircularShutter": [2, 3], "RadiusOfCircularShutter": 1}
+
+
+@pytest.mark.parametrize(
+    ("shape", "tags", "shown"),
+    [
+        ("RECTANGULAR", RECTANGLE, ".... ###. ###. ###."),
+        ("CIRCULAR", CIRCLE, "..#. .### ..#. ...."),
+        (["RECTANGULAR", "CIRCULAR"], RECTANGLE | CIRCLE, ".... .##. ..#. ...."),
+        ("POLYGONAL", {"VerticesOfThePolygonalShutter": [1, 1, 1, 4, 4, 4]}, "#### .### ..## ...#"),
+        ("RECTANGULAR", dict.fromkeys(RECTANGLE, 0), "#### #### #### ####"),
+    ],
+)
+def test_a_shutter_hides_what_lies_outside_it(shape, tags, shown):
+    pixels = decode(dicom(np.full((4, 4), 200, np.uint8), bits=8, ShutterShape=shape, **tags)).pixels
+    assert " ".join("".join("#" if level else "." for level in row) for row in pixels) == shown
+
+
+@pytest.mark.parametrize(
+    ("tags", "shape"),
+    [
+        ({"PixelAspectRatio": [2, 1]}, (20, 20)),
+        ({"ImagerPixelSpacing": [0.1, 0.2]}, (10, 40)),
+        ({"PixelSpacing": [0.1394, 0.139]}, (10, 20)),
+        ({"PixelSpacing": [0, 0]}, (10, 20)),
+    ],
+)
+def test_pixels_come_out_square(tags, shape):
+    picture = decode(dicom(np.zeros((10, 20), np.uint8), bits=8, **tags))
+    assert picture.pixels.shape == (picture.height, picture.width) == shape
+
+
+@pytest.mark.parametrize(("stated", "age"), [("000Y", None), ("003D", 0), ("011M", 0)])
+def test_an_age_of_no_years_is_unknown(stated, age):
+    header = decode(dicom(np.zeros((2, 2), np.uint8), bits=8, PatientAge=stated)).header
+    assert (header.age, header.burned_in) == (age, False)

@@ -51,13 +51,27 @@ def build(
         list[Path] | None,
         typer.Option(
             metavar="TABLE",
-            help="Add a table's attributes or labels, by its image_id, study_id or patient_id. Repeatable.",
+            help="Add a table's attributes or labels, by image_id, study_id, AccessionNumber or patient_id. "
+            "Repeatable.",
             rich_help_panel=_COLUMNS,
         ),
     ] = None,
     join_columns: Annotated[
         list[str] | None,
-        typer.Option(metavar="a,b", help="Join only these columns.", rich_help_panel=_COLUMNS),
+        typer.Option(
+            metavar="a,b",
+            help="Join only these columns.",
+            show_default="all but names, dates, numbers that identify and free text",
+            rich_help_panel=_COLUMNS,
+        ),
+    ] = None,
+    label_reports: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Take the labels from this column of English reports, by the rule labeller. Repeatable.",
+            rich_help_panel=_COLUMNS,
+        ),
     ] = None,
     views: Annotated[
         list[str] | None,
@@ -147,6 +161,7 @@ def build(
             findings=findings or None,
             join=join or (),
             join_columns=join_columns or (),
+            label_reports=label_reports or (),
             views=views or None,
             where=where or (),
             one_per_patient=one_per_patient,
@@ -201,6 +216,9 @@ def describe(result: Result) -> None:
 
 
 def _describe_draft(draft: Result) -> None:
+    if title := draft.get("known_corpus"):
+        say(f"These files have the layout of {title}, so the recipe `{draft['recipe']}` was used.\n")
+        return
     if draft["edited"]:
         say(f"Followed {draft['recipe']}, which you have edited. Delete it to have curate guess again.\n")
         return

@@ -2,7 +2,7 @@
 
 from curate.corpora.drafting.draft import Draft
 from curate.corpora.drafting.guessing import guess_recipe
-from curate.corpora.drafting.sources import guess_source
+from curate.corpora.drafting.sources import Joins, guess_source
 from curate.corpora.drafting.writing import write_recipe
 
-__all__ = ["Draft", "guess_recipe", "guess_source", "write_recipe"]
+__all__ = ["Draft", "Joins", "guess_recipe", "guess_source", "write_recipe"]

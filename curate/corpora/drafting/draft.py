@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 
 from curate.corpora.recipe import Listing
 from curate.schema import NO_FINDING
-from curate.vocabulary import ALL, PAPER, name_of, paper_schema
+from curate.vocabulary import ALL, PAPER, name_of, paper_schema, vocabulary
 
 
 @dataclass
 class Draft:
     rows: int = 0
     file: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    """In place of one file, the split of each of several."""
     listing: Listing | None = None
     skip: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
@@ -26,6 +28,11 @@ class Draft:
     findings: dict[str, list[str]] = field(default_factory=dict)
     narrower: dict[str, list[str]] = field(default_factory=dict)
     """By finding, the terms that count as it and are findings of their own too."""
+    unknown_if: dict[str, list[str]] = field(default_factory=dict)
+    """By finding, the terms that leave it open."""
+    splits: dict[str, list[str]] = field(default_factory=dict)
+    """The words of a column such as `is_test`."""
+    label_reports: list[str] = field(default_factory=list)
     own_terms: list[str] = field(default_factory=list)
     """Labels that curate does not know, which were drafted as findings under their own names."""
     denials: list[str] = field(default_factory=list)
@@ -43,7 +50,7 @@ class Draft:
     """The flags that match the draft's defaults."""
 
     def gives(self, role: str) -> bool:
-        return role in self.columns or role in self.from_path
+        return role in self.columns or role in self.from_path or (role == "split" and bool(self.files))
 
     @property
     def origin(self) -> str:
@@ -52,19 +59,46 @@ class Draft:
             "dicom": "DICOM headers",
             "huggingface": "a Hugging Face dataset",
         }
-        return kinds[self.listing] if self.listing else self.file
+        return kinds[self.listing] if self.listing else self.file or ", ".join(self.files)
 
     @property
     def terms_by_finding(self) -> dict[str, list[str]]:
-        return {name: [*terms, *self.narrower.get(name, [])] for name, terms in self.findings.items()}
+        return {
+            name: list(dict.fromkeys([*terms, *self.narrower.get(name, [])]))
+            for name, terms in self.findings.items()
+        }
 
     @property
     def default_sets(self) -> list[str]:
         """Every label found; and the paper's six too, where a table is mostly theirs."""
         if self.denials:
-            return [*self.findings, *(name_of(term) for terms in self.narrower.values() for term in terms)]
-        if self.listing:
-            return [ALL] if self.findings else []
+            named = {term for terms in self.findings.values() for term in terms}
+            kinds = (name_of(term) for terms in self.narrower.values() for term in terms if term not in named)
+            return list(dict.fromkeys([*self.findings, *kinds]))
         diseases = self.findings.keys() - {NO_FINDING}
         others = diseases - set(paper_schema().names)
-        return [] if not others else [PAPER, ALL] if 2 * len(others) < len(diseases) else [ALL]
+        if not self.listing and not others and not self.narrower.keys() - self._stand_ins:
+            return []
+        if not self.findings:
+            return []
+        # The set `all` has only what the source itself names.
+        gathering = [
+            name for name, terms in self.findings.items() if not terms and name not in self._stand_ins
+        ]
+        mostly_the_paper_s = not self.listing and 2 * len(others) < len(diseases)
+        return [PAPER, ALL, *gathering] if mostly_the_paper_s else [ALL, *gathering]
+
+    @property
+    def built(self) -> dict[str, list[str]]:
+        """The findings that a build has unless it is told otherwise, with their terms."""
+        has_all = self.denials or not self.default_sets or PAPER in self.default_sets
+        return {
+            name: terms
+            for name, terms in self.terms_by_finding.items()
+            if has_all or self.findings[name] or name not in self._stand_ins
+        }
+
+    @property
+    def _stand_ins(self) -> set[str]:
+        """Findings whose narrower ones are no kinds of them: a nodule is not a cancer."""
+        return set(vocabulary().roles.stand_ins.values())

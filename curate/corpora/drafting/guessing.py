@@ -12,13 +12,11 @@ from curate.corpora.drafting.columns import (
     guess_from_paths,
     holds_masks,
     parts_needed,
-    share,
 )
 from curate.corpora.drafting.draft import Draft
-from curate.corpora.drafting.synonyms import broader_than, is_known
+from curate.corpora.drafting.terms import is_known, sort_terms
 from curate.corpora.joining import mask_as_flag
 from curate.corpora.readers.table import split_list
-from curate.corpora.recipe import is_free
 from curate.corpora.words import (
     MISSING,
     SEX_WORDS,
@@ -28,11 +26,11 @@ from curate.corpora.words import (
     fold,
     map_distinct,
     meanings,
+    share,
 )
 from curate.schema import NO_FINDING
 from curate.vocabulary import name_of, word_key
 
-_DENIAL = re.compile(r"(?i)(?:non?|not|without)[ _-]+(.+)|non(.+)|(.+?)[ _-]+(?:negative|neg|absent|free)")
 _BOX = ("xmin", "x1", "bbox", "x")
 # As a disease, such a class would count as negative for every other.
 _UNLABELLED = re.compile(r"(?i)(?:un|no|not)[ _-]?(?:label(?:l?ed|s)?|annotated|classified|sorted|read)")
@@ -40,17 +38,17 @@ _MOST_VALUES_IN_A_FLAG = 8
 _MOST_OWN_FINDINGS = 300
 
 
-def guess_recipe(table: pd.DataFrame, draft: Draft | None = None) -> Draft:
-    """Complete `draft`, which holds what is known already."""
+def guess_recipe(table: pd.DataFrame, draft: Draft | None = None, files: pd.Series | None = None) -> Draft:
+    """Complete `draft`, which holds what is known already. `files` are the paths of the source's files."""
     draft = draft or Draft()
     draft.rows, has_classes = len(table), "labels" in draft.columns
     guess_columns(table, draft)
     if "split" in draft.columns and share(table[draft.columns["split"]], SPLIT_WORDS["train"]) == 1:
         del draft.columns["split"]
-    guess_from_paths(table[draft.columns["image"]], draft)
-    if not has_classes:
+    guess_from_paths(table, draft, files)
+    if not has_classes and not draft.label_reports:
         _guess_label_columns(table, draft)
-    if draft.findings:
+    if draft.findings or draft.label_reports:
         draft.columns.pop("labels", None)
     elif "labels" in draft.columns:
         _guess_label_list(table, draft, "" if has_classes else SEPARATORS)
@@ -63,7 +61,7 @@ def guess_recipe(table: pd.DataFrame, draft: Draft | None = None) -> Draft:
     if not draft.listing:
         draft.path_parts = draft.path_parts or parts_needed(table[draft.columns["image"]])
     _ask(table, draft)
-    draft.build_options = [] if NO_FINDING in draft.findings else ["--cohort", "all"]
+    draft.build_options = [] if NO_FINDING in draft.findings or draft.label_reports else ["--cohort", "all"]
     _choose_views(table, draft)
     return draft
 
@@ -89,7 +87,7 @@ def _guess_label_columns(table: pd.DataFrame, draft: Draft) -> None:
         is_yes_or_no = positive[name].any() and share(table[name], values) == 1
         return is_yes_or_no and not (positive[name] & normal.any(axis=1)).any()
 
-    _sort_terms([name for name in flags if name in known or is_own(name)], draft)
+    sort_terms([name for name in flags if name in known or is_own(name)], draft, listed=False)
     draft.unknown["values"] = Counter()
     for name in [term for terms in draft.terms_by_finding.values() for term in terms]:
         draft.counts[name] = int(positive[name].sum())
@@ -118,31 +116,14 @@ def _guess_label_list(table: pd.DataFrame, draft: Draft, separators: str) -> Non
     words = [term for term in words if not _UNLABELLED.fullmatch(term)]
     own = set(words) if len(words) <= _MOST_OWN_FINDINGS else set()
     terms = [term for term, _ in counts.most_common() if term in own or is_known(term)]
-    draft.denials = [term for term in terms if _denies_another(term, terms)]
-    _sort_terms([term for term in terms if term not in draft.denials], draft)
+    sort_terms(terms, draft, listed=True)
     drafted = {*draft.denials, *(term for terms in draft.terms_by_finding.values() for term in terms)}
     draft.unknown["terms"] = Counter({term: rows for term, rows in counts.items() if term not in drafted})
     draft.row_per_label = _has_boxes(table) and bool(table[draft.columns["image"]].duplicated().any())
 
 
-def _denies_another(term: str, terms: list[str]) -> bool:
-    denial = None if is_known(term) else _DENIAL.fullmatch(term)
-    return denial is not None and name_of(denial[denial.lastindex or 0]) in map(name_of, terms)
-
-
 def _has_boxes(table: pd.DataFrame) -> bool:
     return any(word_key(name) in _BOX for name in table)
-
-
-def _sort_terms(terms: Iterable[str], draft: Draft) -> None:
-    for term in terms:
-        name = name_of(term)
-        if parent := broader_than(name):
-            draft.findings.setdefault(parent, [])
-            draft.narrower.setdefault(parent, []).append(term)
-        elif is_free(name):
-            draft.findings.setdefault(name, []).append(term)
-            draft.own_terms += [] if is_known(term) else [term]
 
 
 def _ask(table: pd.DataFrame, draft: Draft) -> None:
@@ -152,19 +133,8 @@ def _ask(table: pd.DataFrame, draft: Draft) -> None:
         ask(f"Nothing identifies patients{but_dicom}, so one patient's images may fall into two splits.")
     if "view" not in columns:
         ask(f"Nothing gives the view{but_dicom}. Unknown views are kept; if all are alike, set default_view.")
-    if not draft.findings and draft.unknown.get("terms"):
-        examples = ", ".join(repr(word[:30]) for word, _ in draft.unknown["terms"].most_common(3))
-        draft.doubts.append(
-            f"The labels in {columns['labels']!r}, such as {examples}, name no finding. Remove the # before "
-            "`labels`, and say what each means under `findings`."
-        )
-    elif not draft.findings and draft.listing and "labels" not in columns:
-        ask("No label was found, so the dataset has none. --join takes them from a table.")
-    elif not draft.findings:
-        first = "Remove the # before `labels` and fill" if "labels" in columns else "Fill"
-        ask(f"No label was recognised. {first} in `findings`, or the dataset will have none.")
-    elif NO_FINDING not in draft.findings:
-        ask("No label means No Finding, so the dataset has no normal class to balance against.")
+    if not draft.label_reports:
+        _ask_for_labels(draft)
     if draft.denials:
         ask(f"{draft.denials[0]!r} counts as negative but not as normal. If it is, move it to `no_finding`.")
     if draft.masks:
@@ -190,6 +160,23 @@ def _ask(table: pd.DataFrame, draft: Draft) -> None:
         where = "`findings` or `other_terms`" if key == "terms" else f"`{key}`"
         examples = ", ".join(repr(word[:30]) for word, _ in words.most_common(3))
         ask(f"Words to sort into {where}: {len(words):,}, such as {examples}.")
+
+
+def _ask_for_labels(draft: Draft) -> None:
+    ask, columns = draft.questions.append, draft.columns
+    if not draft.findings and draft.unknown.get("terms"):
+        examples = ", ".join(repr(word[:30]) for word, _ in draft.unknown["terms"].most_common(3))
+        draft.doubts.append(
+            f"The labels in {columns['labels']!r}, such as {examples}, name no finding. Remove the # before "
+            "`labels`, and say what each means under `findings`."
+        )
+    elif not draft.findings and draft.listing and "labels" not in columns:
+        ask("No label was found, so the dataset has none. --join takes them from a table.")
+    elif not draft.findings:
+        first = "Remove the # before `labels` and fill" if "labels" in columns else "Fill"
+        ask(f"No label was recognised. {first} in `findings`, or the dataset will have none.")
+    elif NO_FINDING not in draft.findings:
+        ask("No label means No Finding, so the dataset has no normal class to balance against.")
 
 
 def _choose_views(table: pd.DataFrame, draft: Draft) -> None:

@@ -4,54 +4,65 @@ import glob
 import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
-from curate.corpora.drafting.columns import parts_needed, share
+from curate.corpora.drafting.columns import parts_needed
 from curate.corpora.drafting.draft import Draft
 from curate.corpora.drafting.guessing import guess_recipe
-from curate.corpora.drafting.synonyms import is_known
-from curate.corpora.identifiers import IMAGE_SUFFIXES
+from curate.corpora.drafting.terms import is_known, names_a_finding
+from curate.corpora.grids import text_lines
+from curate.corpora.identifiers import IMAGE_SUFFIXES, path_ends, stems
 from curate.corpora.joined_tables import lend_columns
 from curate.corpora.listings import huggingface
-from curate.corpora.listings.dicom import list_dicom
-from curate.corpora.listings.folders import LEVEL, describe_paths, split_named
+from curate.corpora.listings.dicom import list_dicom, names_one_patient
+from curate.corpora.listings.folders import LEVEL, describe_paths, split_named, split_of_table
 from curate.corpora.listings.listing import list_source
-from curate.corpora.listings.paths import every_path, image_paths
+from curate.corpora.listings.paths import MASK_FOLDER, every_path, image_paths
 from curate.corpora.listings.rows import listing_keys
+from curate.corpora.readers.own_files import in_split_folder
 from curate.corpora.recipe import Listing
-from curate.corpora.tables import TABLE_SUFFIXES, read_table
-from curate.corpora.words import VIEW_WORDS, meanings
+from curate.corpora.tables import TABLE_SUFFIXES, opened, read_table
+from curate.corpora.words import VIEW_WORDS, meanings, share
 from curate.errors import DataError
-from curate.images.source import Source, tar_members
+from curate.images.source import Source, SourceFile, tar_members
 from curate.vocabulary import column_name
 from curate.wording import counted, listed
 
-_MASK_FOLDER = re.compile(r"(?i).*masks?|segmentations?")
+_LISTS = (".txt", ".lst", ".list")
+_NO_HEADER = "it names the images, but is no table with a header. Save it as CSV, with a first row of names"
 _NO_PICTURE = r"(?i)\.(?:txt|md|csv|tsv|xlsx?|jsonl?|xml|ya?ml|db|ini)$"
 _MOST_STRAYS = 20
 _MOST_TABLES = 30
 _MOST_ROWS_FOR_AN_IMAGE = 20
-# One ID on more images than this, and no other, was put there by an anonymiser.
-_MOST_OF_A_SOLE_PATIENT = 50
 # More folders than this, with no name that curate knows, are likelier to be people than classes.
 _MOST_UNKNOWN_CLASSES = 12
 
 
-def guess_source(
-    source: Source, joined: Sequence[Path] = (), only: Collection[str] = (), *, dicom: bool = False
-) -> Draft:
-    """`only` is `--join-columns`. With `dicom`, the source is known to be a DICOM tree."""
+@dataclass(frozen=True)
+class Joins:
+    """The options of a build that bring in other tables: `--join`, `--join-columns` and `--label-reports`."""
+
+    tables: Sequence[Path] = ()
+    columns: Collection[str] = ()
+    reports: Sequence[str] = ()
+
+
+def guess_source(source: Source, joins: Joins, *, dicom: bool = False) -> Draft:
+    """With `dicom`, the source is known to be a DICOM tree."""
     if not dicom and huggingface.find_shards(source):
-        return _from_dataset(source, joined, only)
-    tabled, unread = ([], {}) if dicom else _from_tables(source, joined)
-    if len(tabled) == 1 and tabled[0].findings:
+        return _from_dataset(source, joins)
+    tabled, unread = ([], {}) if dicom else _from_tables(source, joins)
+    if len(tabled) == 1 and (tabled[0].findings or joins.reports):
         if _class_levels(describe_paths(image_paths(source))):
             tabled[0].questions.append("The folders look like classes too, but the labels are the table's.")
         return tabled[0]
-    draft = _from_files(source, joined, only)
+    draft = _from_files(source, joins)
     if draft is None or not draft.findings or draft.doubts or any(each.findings for each in tabled):
         if len(tabled) > 1:
             names = listed([each.file for each in tabled], 5)
@@ -63,56 +74,97 @@ def guess_source(
             return tabled[0]
     if draft is None:
         raise DataError(_nothing_found(source, unread))
-    unread |= {each.file: "it has no labels that curate knows" for each in tabled}
+    lost = {each.origin: role for each in tabled for role in ("split", "patient") if each.gives(role)}
+    lost |= {name: "split" for name, why in unread.items() if why == _NO_HEADER and split_of_table(name)}
+    draft.doubts += [
+        f"{name} gives each image's {role}, and the folders its label. Bring the {role} in with --join, from "
+        f"one table that has a header and the columns image_id and {role}."
+        for name, role in lost.items()
+        if not draft.gives(role)
+    ][:1]
+    unread |= {each.origin: "it has no labels that curate knows" for each in tabled}
     if unread:
         reasons = listed([f"{name} ({reason})" for name, reason in unread.items()], 2)
         draft.questions.append(f"Not read: {reasons}. --join adds a table's columns.")
     return draft
 
 
-def _from_tables(source: Source, joined: Sequence[Path]) -> tuple[list[Draft], dict[str, str]]:
+def _from_tables(source: Source, joins: Joins) -> tuple[list[Draft], dict[str, str]]:
     """A draft for each table that names the images, and why each of the others is of no use."""
     paths = every_path(source)
-    stems = paths.str.replace(IMAGE_SUFFIXES, "", regex=True)
-    names = set(stems.str.replace(r".*/", "", regex=True))
+    files = paths[~paths.str.contains(_NO_PICTURE)]
+    names = set(path_ends(stems(files), 1))
     folders = {part for path in paths for part in path.split("/")[-2:-1]}
-    drafts, unread = [], {}
-    for path, table in _tables(source, {file.resolve() for file in joined}):
+    found, unread = [], {}
+    for path, table in _tables(source, {file.resolve() for file in joins.tables}, names):
         name = path.rpartition("/")[2]
         file = name if paths.str.endswith(f"/{name}").sum() <= 1 and name not in set(paths) - {path} else path
-        if isinstance(table, DataError):
-            unread[file] = str(table).rstrip(".")
+        draft = Draft(file=file, label_reports=list(joins.reports))
+        if isinstance(table, str):
+            unread[file] = table
         elif table.empty:
             unread[file] = "it has a header but no rows"
-        elif column := _naming(table, names):
-            drafts.append(guess_recipe(table, Draft(file=file, columns={"image": column})))
+        elif (column := _naming(table, names)) and column in names:
+            unread[file] = _NO_HEADER
+        elif column:
+            found.append((split_of_table(path), table, replace(draft, columns={"image": column})))
         elif column := _naming(table.loc[:, [table[c].str.contains(r"[\\/]").all() for c in table]], folders):
-            drafts.append(
-                guess_recipe(table, Draft(file=file, columns={"image": column}, image_folders=True))
-            )
+            found.append((None, table, replace(draft, columns={"image": column}, image_folders=True)))
         else:
             unread[file] = "no column of it names the images"
-    return drafts, unread
+    splits = {draft.file: split for split, _, draft in found if split}
+    columns = {draft.columns["image"] for _, _, draft in found}
+    if 1 < len(found) == len(set(splits.values())) and len(columns) == 1:
+        image = columns.pop()
+        parts = [
+            table.assign(**{image: in_split_folder(table[image], splits[draft.file], source)})
+            for _, table, draft in found
+        ]
+        found = [
+            (
+                None,
+                pd.concat(parts, ignore_index=True).fillna(""),
+                replace(found[0][2], file="", files=splits),
+            )
+        ]
+    return [guess_recipe(table, draft, files) for _, table, draft in found], unread
 
 
-def _tables(source: Source, joined: Collection[Path]) -> Iterator[tuple[str, pd.DataFrame | DataError]]:
+def _tables(
+    source: Source, joined: Collection[Path], images: set[str]
+) -> Iterator[tuple[str, pd.DataFrame | str]]:
+    """Each table, or why it cannot be read. A text file counts only if it lists the images."""
+
     def is_table(path: str) -> bool:
         # A zip is also listed member by member.
-        return path.lower().endswith(TABLE_SUFFIXES) and not path.lower().endswith(".zip")
+        return path.lower().endswith((*TABLE_SUFFIXES, *_LISTS)) and not path.lower().endswith(".zip")
 
     with tempfile.TemporaryDirectory() as unpacked:
-        paths = every_path(source)
+        paths, files = every_path(source), [file for file in source.files if is_table(file.path)]
         for tar in source.tars:
             if any(map(is_table, paths[paths.str.startswith(f"{tar.path}/")])):
                 for member, content in tar_members(tar, is_table):
-                    (copy := Path(unpacked, tar.path, member)).parent.mkdir(parents=True, exist_ok=True)
-                    copy.write_bytes(content)
-        files = [file for file in (*source.files, *Source(unpacked).files) if is_table(file.path)]
-        for file in [file for file in files if Path(file.location).resolve() not in joined][:_MOST_TABLES]:
+                    (copy := Path(unpacked, str(len(files)))).write_bytes(content)
+                    files.append(SourceFile(f"{tar.path}/{member}", str(copy)))
+        files = [file for file in files if Path(file.location).resolve() not in joined]
+        lists = sorted((f for f in files if f.path.lower().endswith(_LISTS)), key=lambda f: -f.stat()[0])
+        tables = [file for file in files if not file.path.lower().endswith(_LISTS)][:_MOST_TABLES]
+        for file in [*tables, *(each for each in lists[:_MOST_TABLES] if _lists_images(each, images))]:
             try:
-                yield file.path, read_table(file)
+                table = read_table(file)
+                yield file.path, _NO_HEADER if file in lists and table.shape[1] == 1 else table
             except DataError as error:
-                yield file.path, error
+                yield file.path, _NO_HEADER if file in lists else str(error).rstrip(".")
+
+
+def _lists_images(file: SourceFile, images: set[str]) -> bool:
+    with suppress(DataError), opened(file) as (stream, _):
+        lines = [re.split(r"[\s,;|]+", line) for line in islice(text_lines(stream, file.path), 50)]
+        words = pd.Series(lines).explode().astype("str")
+        # A number may be anything.
+        named = path_ends(stems(words), 1).isin(images) & ~words.str.fullmatch(r"\d*")
+        return 2 * words.index[named].nunique() > len(lines) > 1
+    return False
 
 
 def _naming(table: pd.DataFrame, names: set[str]) -> str | None:
@@ -131,7 +183,7 @@ def _naming(table: pd.DataFrame, names: set[str]) -> str | None:
     return best if 2 * matches(best)[0] >= min(table[best].nunique(), len(names)) else None
 
 
-def _from_dataset(source: Source, joined: Sequence[Path], only: Collection[str]) -> Draft:
+def _from_dataset(source: Source, joins: Joins) -> Draft:
     shards, table = huggingface.find_shards(source), list_source("huggingface", source, [])
     if table.empty:
         raise DataError(f"The Hugging Face dataset in {source.root} has no rows.")
@@ -144,9 +196,9 @@ def _from_dataset(source: Source, joined: Sequence[Path], only: Collection[str])
             f"The dataset's parts are {listed(parts, 8)}, which are not one train, validation and test. "
             "Leave some out with `table.skip`, or name their splits under `splits`."
         )
-    draft = _guess(table, draft, joined, only)
+    draft = _guess(table, draft, joins, source)
     classes = [name for name in huggingface.class_columns(shards[0]) if name in draft.unused]
-    if classes and not draft.findings:
+    if classes and not (draft.findings or joins.reports):
         draft.doubts.append(
             f"It is not plain whether {listed(map(repr, classes), 5)} holds the labels. Name the column "
             "under `table.columns.labels`, and its classes under `findings`."
@@ -154,7 +206,7 @@ def _from_dataset(source: Source, joined: Sequence[Path], only: Collection[str])
     return draft
 
 
-def _from_files(source: Source, joined: Sequence[Path], only: Collection[str]) -> Draft | None:
+def _from_files(source: Source, joins: Joins) -> Draft | None:
     pictures, headers = image_paths(source), list_dicom(source)
     copies = _second_copies(pictures)
     pictures = pictures[~pictures.str.startswith(copies)]
@@ -166,29 +218,27 @@ def _from_files(source: Source, joined: Sequence[Path], only: Collection[str]) -
         kind, skip = "dicom", []
         table = list_source(kind, source, skip)
         table = table.loc[:, (table != "").any()]
-        if (
-            len(table) > _MOST_OF_A_SOLE_PATIENT
-            and "PatientID" in table
-            and table["PatientID"].nunique() == 1
-        ):
+        if "PatientID" in table and names_one_patient(table["PatientID"]):
             del table["PatientID"]
     if table.empty:
         return None
     draft = Draft(listing=kind, skip=skip, columns={"image": "path"})
-    draft.path_parts = parts_needed([*pictures, *table["path"]])
+    draft.path_parts = parts_needed(pd.concat([pictures, table["path"]]))
     levels = [name for name in table if name.startswith(LEVEL)]
     views = [name for name in levels if share(table[name], meanings(VIEW_WORDS)) == 1]
     if views and "ViewPosition" not in table:
         draft.columns["view"] = views[0]
     levels = [name for name in levels if name not in views]
-    classes = _class_levels(table)
-    if not classes and (joined or kind == "dicom"):
-        labelled = _guess(table.drop(columns=levels), deepcopy(draft), joined, only)
+    classes = [] if joins.reports else _class_levels(table)
+    if not classes and (joins.tables or kind == "dicom"):
+        labelled = _guess(table.drop(columns=levels), deepcopy(draft), joins, source)
         terms = [term for terms in labelled.terms_by_finding.values() for term in terms]
         # Folders of unknown names are still the classes, unless a joined table has plainer labels.
-        if kind == "dicom" or not levels or any(map(is_known, terms)):
+        if kind == "dicom" or joins.reports or not levels or any(map(is_known, terms)):
             labelled.unused += levels
-            if not labelled.findings and (named := [n for n in levels if _could_be_classes(table[n])]):
+            if not (labelled.findings or joins.reports) and (
+                named := [n for n in levels if _could_be_classes(table[n])]
+            ):
                 labelled.questions.append(
                     f"The folders {_examples(table[named[0]])} are not used. If they are classes, make "
                     f"{named[0]} `table.columns.labels`, and say what each means under `findings`."
@@ -207,7 +257,7 @@ def _from_files(source: Source, joined: Sequence[Path], only: Collection[str]) -
         draft.doubts.append(f"The classes could be {choices}. Name one as `table.columns.labels`.")
     draft.columns["labels"] = classes[0]
     unused = [name for name in levels if name not in classes[:1]]
-    draft = _guess(table.drop(columns=unused), draft, joined, only)
+    draft = _guess(table.drop(columns=unused), draft, joins, source)
     draft.unused += unused
     if kind == "folders" and unused and not draft.doubts and not draft.gives("patient"):
         draft.questions.append(
@@ -222,7 +272,7 @@ def _from_files(source: Source, joined: Sequence[Path], only: Collection[str]) -
     return draft
 
 
-def _guess(table: pd.DataFrame, draft: Draft, joined: Sequence[Path], only: Collection[str]) -> Draft:
+def _guess(table: pd.DataFrame, draft: Draft, joins: Joins, source: Source) -> Draft:
     """Guess among the listing's own columns and those of the joined tables."""
     if "split" in table:
         draft.columns["split"] = "split"
@@ -232,22 +282,27 @@ def _guess(table: pd.DataFrame, draft: Draft, joined: Sequence[Path], only: Coll
                 f"{table['path'][table['split'] == ''].iloc[0]}. Leave them out with `table.skip`, or remove "
                 "`table.columns.split`."
             )
-    own = guess_recipe(table, Draft(columns=dict(draft.columns))).columns if joined else {}
-    keys = listing_keys(
-        table, draft.path_parts, {f"{role}_id": own.get(role) for role in ("patient", "study")}
-    )
-    lent = lend_columns(joined, keys, set(map(column_name, only)) or None, [], set())
+    draft.label_reports = list(joins.reports)
+    own = guess_recipe(table, Draft(columns=dict(draft.columns))).columns if joins.tables else {}
+    ids = {f"{role}_id": own.get(role) for role in ("patient", "study")}
+    keys = listing_keys(table, draft.path_parts, ids, source if draft.listing == "dicom" else None)
+    only = set(map(column_name, joins.columns))
+    lent = lend_columns(joins.tables, keys, only or None, [], set())
     taken = {re.sub("_", "", column_name(name)) for name in table}
     lent = lent[[name for name in lent if re.sub("_", "", column_name(name)) not in taken]]
     # What the files themselves say stands, and the join fills their gaps.
     draft.columns |= {role: name for role, name in own.items() if role != "labels"}
     draft = guess_recipe(table.join(lent.fillna("")), draft)
     draft.unused = [name for name in draft.unused if name not in lent]
+    if draft.columns.get("report") in lent:  # The join decides whether it is kept, and says so.
+        del draft.columns["report"]
     return draft
 
 
 def _class_levels(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if name.startswith(LEVEL) and any(map(is_known, table[name].unique()))]
+    return [
+        name for name in table if name.startswith(LEVEL) and any(map(names_a_finding, table[name].unique()))
+    ]
 
 
 def _could_be_classes(folders: pd.Series) -> bool:
@@ -276,7 +331,7 @@ def _second_copies(paths: pd.Series) -> tuple[str, ...]:
 
 def _not_radiographs(paths: pd.Series) -> list[str]:
     """Globs for masks, and for the few pictures that lie beside the classes' folders."""
-    folders = {part for path in paths for part in path.split("/")[:-1] if _MASK_FOLDER.fullmatch(part)}
+    folders = {part for path in paths for part in path.split("/")[:-1] if MASK_FOLDER.fullmatch(part)}
     masks = paths.map(lambda path: not folders.isdisjoint(path.split("/")) or "_mask." in path).astype(bool)
     if masks.all():
         return []

@@ -51,7 +51,7 @@ def write_recipe(draft: Draft, name: str, file: str | None = None) -> str:
 
 
 def _heading(draft: Draft) -> Iterator[str]:
-    origin = draft.origin if draft.listing else _quote(draft.file)
+    origin = _quote(draft.file) if draft.file else draft.origin
     yield from _comment(
         f"Drafted by curate from {origin}, with {counted(draft.rows, 'row')}. Every line is a "
         "guess: read it through before you build. curate's docs/own-data.md explains each key."
@@ -83,6 +83,9 @@ def _table(draft: Draft) -> Iterator[str]:
     yield "table:"
     if draft.listing:
         yield f"  listing: {draft.listing}  # a column that it lacks is taken from --join"
+    elif draft.files:
+        yield "  files:  # each with the split of its images"
+        yield from (f"    {_quote(name)}: {split}" for name, split in draft.files.items())
     else:
         yield f"  file: {_quote(draft.file)}  # looked for under --source, then beside this recipe"
     if draft.skip:
@@ -105,6 +108,8 @@ def _table(draft: Draft) -> Iterator[str]:
         yield from (f"    {role}: {_quote(pattern)}" for role, pattern in draft.from_path.items())
     if draft.image_folders:
         yield "  image_folders: true  # a row names a folder, and stands for every image in it"
+    if draft.label_reports:
+        yield f"  label_reports: {_list(draft.label_reports)}  # the rule labeller reads these columns"
     if draft.masks:
         yield f"  masks: {_list(draft.masks)}  # a mask is a positive, and -1 a negative"
     if "labels" in draft.columns:
@@ -119,21 +124,28 @@ def _table(draft: Draft) -> Iterator[str]:
 
 
 def _findings(draft: Draft) -> Iterator[str]:
+    if draft.label_reports:
+        return
     what = "words of the label list" if "labels" in draft.columns else "columns"
     yield f"# The {what} that mean each finding. A finding left out is null in every row, never negative."
     yield "findings:"
-    usual = (NO_FINDING,) if draft.default_sets == [ALL] else paper_schema().names
+    usual = (NO_FINDING,) if draft.default_sets[:1] == [ALL] else paper_schema().names
     for name in dict.fromkeys([*usual, *draft.findings]):
         if name not in draft.findings:
             yield f"  # {name}: []"
             continue
         terms = _list(draft.findings[name])
-        if name in draft.narrower:
-            terms = f"{{terms: {terms}, narrower: {_list(draft.narrower[name])}}}"
+        more = {"narrower": draft.narrower.get(name), "unknown_if": draft.unknown_if.get(name)}
+        if keys := [f"{key}: {_list(words)}" for key, words in more.items() if words]:
+            terms = f"{{terms: {terms}, {', '.join(keys)}}}"
         counts = " + ".join(f"{draft.counts[term]:,}" for term in draft.terms_by_finding[name])
         yield f"  {name}: {terms}  # rows: {counts}"
     if draft.findings and "labels" not in draft.columns:
-        yield "blank: negative  # what an empty label cell means: negative, or unknown"
+        yield "# An empty cell is negative in a column that marks only its positives, and otherwise unknown."
+        yield "# blank: negative  # or unknown, for every column"
+    if draft.splits:
+        yield "splits:"
+        yield from (f"  {split}: {_list(words)}" for split, words in draft.splits.items())
 
 
 def _defaults(draft: Draft) -> Iterator[str]:

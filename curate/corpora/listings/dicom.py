@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 import pandas as pd
 
-from curate.images.dicom_headers import Header, read_header
+from curate.images.dicom_headers import FOR_PROCESSING, Header, read_header
 from curate.images.limits import Unreadable
 from curate.images.source import Source, SourceFile, walk_tar
 from curate.progress import progress_bar
@@ -21,15 +21,23 @@ TAGS = {
     "sex": "PatientSex",
     "manufacturer": "Manufacturer",
 }
+# What curate uses itself, and offers to no recipe.
+INTERNAL = ["accession", "not_a_film"]
 # A DICOM file may have any name, so only what is plainly something else goes unopened.
 _OTHER_FILE = re.compile(r"\.(?:png|jpe?g|bmp|webp|csv|txt|json|xml|zip|tar|t?gz|bz2|xz)$", re.IGNORECASE)
+_MOST_OF_A_SOLE_PATIENT = 50
 _Versions = tuple[tuple[SourceFile, tuple[int, int]], ...]
 
 
-def list_dicom(source: Source) -> pd.DataFrame:
-    """`path` and a column for each of `TAGS`, with "" where a file has none."""
+def list_dicom(source: Source, *, in_tars: bool = True) -> pd.DataFrame:
+    """`path` and a column for each of `TAGS` and `INTERNAL`, with "" where a file has none."""
     loose = [file for file in source.files if not _OTHER_FILE.search(file.path)]
-    return _list(*(tuple((file, file.stat()) for file in files) for files in (loose, source.tars)))
+    return _list(*(tuple((file, file.stat()) for file in files) for files in (loose, source.tars * in_tars)))
+
+
+def names_one_patient(patients: pd.Series) -> bool:
+    """Whether the files' IDs are the one that an anonymiser gave to all."""
+    return len(patients) > _MOST_OF_A_SOLE_PATIENT and patients.nunique() == 1
 
 
 def holds_dicom(source: Source) -> bool:
@@ -46,10 +54,13 @@ def _list(loose: _Versions, tars: _Versions) -> pd.DataFrame:
             if header is not None:
                 # A hospital's export also holds CT slices and PA films of hands, and no table sifts them.
                 facts = replace(header, view="OTHER") if header.other_examination else header
-                values = (getattr(facts, name) for name in TAGS)
+                values = (getattr(facts, name) for name in (*TAGS, *INTERNAL))
                 rows.append([path, *("" if value is None else str(value) for value in values)])
             advance(1)
-    table = pd.DataFrame(rows, columns=["path", *TAGS.values()], dtype="str")
+    table = pd.DataFrame(rows, columns=["path", *TAGS.values(), *INTERNAL], dtype="str")
+    # Whoever has exported nothing but raw data means to use it.
+    if not (table["not_a_film"] == "").any():
+        table["not_a_film"] = table["not_a_film"].replace(FOR_PROCESSING, "")
     return table.sort_values("path", ignore_index=True)
 
 

@@ -44,3 +44,16 @@ def describe_paths(paths: pd.Series) -> pd.DataFrame:
 
 def _telling_words(name: str) -> str:
     return "_".join(word for word in re.findall(r"[^\W_]+", name.lower()) if word not in _BLAND)
+
+
+def split_of_folder(path: str) -> str | None:
+    """The split that the innermost such folder of a path names."""
+    folders = map(without_archive_suffix, reversed(path.split("/")[:-1]))
+    return next(filter(None, map(split_named, folders)), None)
+
+
+def split_of_table(path: str) -> str | None:
+    """As in `train_labels.csv` or `train/metadata.csv`."""
+    words = re.findall(r"[a-z]+", path.rpartition("/")[2].partition(".")[0].lower())
+    named = {_SPLITS[word] for word in words if word in _SPLITS}
+    return "train" if "train" in named else min(named, default=None) or split_of_folder(path)

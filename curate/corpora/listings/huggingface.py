@@ -1,10 +1,12 @@
 """A Hugging Face dataset on disk: the Arrow files of `save_to_disk`, or a repository's Parquet files."""
 
+import hashlib
 import json
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ from curate.vocabulary import word_key
 _SHARD_NUMBER = re.compile(r"[-_]?\d+(?:-of-\d+)?(?:-[0-9a-f]{16})?$")
 _NAMING_COLUMNS = ("path", "imageid", "filename", "imageindex")
 _BATCH_ROWS = 64
+# The ID of a picture without a name is this, and the start of the SHA-256 of its bytes.
+UNNAMED, UNNAMED_DIGITS = "image-", 16
 _Features = dict[str, Any]
 
 
@@ -37,7 +41,8 @@ def find_shards(source: Source) -> list[SourceFile]:
 def part_of(shard: SourceFile) -> str:
     """A shard's path without its number: `saved/train` or `data/test`."""
     stem = _SHARD_NUMBER.sub("", shard.path.rpartition(".")[0])
-    return stem.removesuffix("/data").rstrip("/")
+    # curate's own datasets keep the rows that balancing removed in shards beside their split's.
+    return stem.removesuffix("_balanced_out").removesuffix("/data").rstrip("/")
 
 
 def class_columns(shard: SourceFile) -> list[str]:
@@ -59,23 +64,36 @@ def list_shards(shards: list[SourceFile]) -> pd.DataFrame:
         return pd.DataFrame({"path": []}, dtype="str")
     table = pd.concat(tables, ignore_index=True).fillna("")
     parts_of_rows = table.pop("")
-    naming = (name for name in table if word_key(name) in _NAMING_COLUMNS and _are_file_names(table[name]))
-    if column := next(naming, None):
-        table["path"] = table[column]
-    else:
-        numbers = table.groupby(parts_of_rows).cumcount()
-        table["path"] = [f"{part or 'row'}-{n:06d}" for part, n in zip(parts_of_rows, numbers, strict=True)]
+    table["path"] = _names(table, shards)
     return table.assign(split=parts_of_rows) if parts_of_rows.nunique() > 1 else table
 
 
-def _are_file_names(cells: pd.Series) -> bool:
-    stems = cells.str.replace(IMAGE_SUFFIXES, "", regex=True)
-    return stems.is_unique and all(member_path(cell) == cell for cell in cells)
+def _names(table: pd.DataFrame, shards: list[SourceFile]) -> pd.Series:
+    """File names, and for a row without one of its own a hash of its picture, which no other row affects."""
+    usable = {name: _is_own_name(table[name]) for name in table if word_key(name) in _NAMING_COLUMNS}
+    column = max(usable, key=lambda name: usable[name].sum())
+    if usable[column].all():
+        return table[column]
+    hashes = pd.Series([each for shard in shards for each in _hashes(shard, shard.stat())], dtype="str")
+    names = table[column].where(usable[column], UNNAMED + hashes)
+    copy = names.groupby(names).cumcount()
+    return names.mask(copy > 0, names + "-" + (copy + 1).astype("str"))
+
+
+def _is_own_name(cells: pd.Series) -> pd.Series:
+    alone = ~cells.str.replace(IMAGE_SUFFIXES, "", regex=True).duplicated(keep=False)
+    return alone & cells.map(lambda cell: member_path(cell) == cell).astype(bool)
+
+
+@lru_cache(maxsize=4096)
+def _hashes(shard: SourceFile, version: tuple[int, int]) -> list[str]:
+    """Remembered, since a draft and then its build both ask."""
+    return [hashlib.sha256(content or b"").hexdigest()[:UNNAMED_DIGITS] for content in _contents([shard])]
 
 
 def uncover_images(shards: list[SourceFile], names: pd.Series, source: Source, cache: Path) -> None:
     """Add the images to the source under `names`. They are copied to a zip, to be read in any order."""
-    identity = hash_values([(shard.path, *shard.stat()) for shard in shards])[:24]
+    identity = hash_values([(shard.path, *shard.stat()) for shard in shards], names.tolist())[:24]
     packed = cache / f"embedded-{identity}.zip"
     if not packed.exists():
         for stale in cache.glob("embedded-*.zip"):

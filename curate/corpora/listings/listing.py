@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from curate.corpora.listings import huggingface
-from curate.corpora.listings.dicom import list_dicom
+from curate.corpora.listings.dicom import INTERNAL, list_dicom
 from curate.corpora.listings.folders import describe_paths
 from curate.corpora.listings.paths import image_paths
 from curate.corpora.recipe import Listing
@@ -33,6 +33,8 @@ def list_source(
         if cache is not None and shards:
             huggingface.uncover_images(shards, table["path"], source, cache)
         return table
-    table = list_dicom(source) if kind == "dicom" else image_paths(source).to_frame("path")
+    table = (
+        list_dicom(source).drop(columns=INTERNAL) if kind == "dicom" else image_paths(source).to_frame("path")
+    )
     table = table[table["path"].map(kept).astype(bool)].reset_index(drop=True)
     return describe_paths(table.pop("path")).join(table)

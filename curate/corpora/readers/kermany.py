@@ -6,15 +6,17 @@ from curate.corpora.locating import CorpusFiles
 # Kaggle's names and those of Mendeley's second version, then those of its third.
 _PATIENT = r"person\d+_(?:bacteria|virus)|(?:NORMAL2-)?IM-\d+|(?:NORMAL|BACTERIA|VIRUS)-\d+"
 # Mendeley's download also holds retinal scans, in a folder named NORMAL too.
-_NOT_A_CHEST = r"(?:^|/)OCT[^/]*/"
-_PATH = (
-    r"(?i)(?:^|/)(?:(?P<split>train|val|test)(?:\.zip)?/)?(?P<labels>NORMAL|PNEUMONIA)/"
+NOT_A_CHEST = r"(?:^|/)OCT[^/]*/"
+FILM = (
+    r"(?:^|/)(?:(?P<split>train|val|test)(?:\.zip)?/)?(?P<labels>NORMAL|PNEUMONIA)/"
     rf"(?P<image_id>(?P<patient_id>{_PATIENT})[^/]*)\.\w+$"
 )
 
 
 def read(files: CorpusFiles) -> SourceRows:
-    rows = files.named_images(_PATH, "NORMAL and PNEUMONIA folders of this corpus's images", _NOT_A_CHEST)
+    rows = files.named_images(
+        f"(?i){FILM}", "NORMAL and PNEUMONIA folders of this corpus's images", NOT_A_CHEST
+    )
     cause = rows["patient_id"].str.lower()
     rows["labels"] = (
         rows["labels"]

@@ -12,7 +12,9 @@ from curate.corpora.labels import devices_column, label_columns
 from curate.corpora.locating import CorpusFiles
 from curate.corpora.notices import count_rows
 from curate.errors import DataError
+from curate.images.source import SourceFile
 from curate.schema import Notice
+from curate.vocabulary import name_of, vocabulary
 
 
 def read(files: CorpusFiles) -> SourceRows:
@@ -52,20 +54,32 @@ def _add_labels(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
     table = files.optional("mimic-cxr-*-chexpert") or files.required(
         "mimic-cxr-*-chexpert", "mimic-cxr-*-negbio"
     )
-    labels = files.read(
-        table,
-        required={"study_id": "study_id"} | label_columns(files.recipe.finding_terms),
-        optional=devices_column() | label_columns(files.recipe.other_terms),
-    )
-    labels["study_id"] = numeric_ids(labels, "study_id")
+    labels = _read_labels(files, table, "negbio" if "negbio" in table.name.lower() else "chexpert-labeller")
+    labeller = labels["label_source"].iloc[0]
+    if checked := files.optional("mimic-cxr-*-test-set-labeled"):
+        read = _read_labels(files, checked, "radiologist")
+        labels = pd.concat([labels[~labels["study_id"].isin(read["study_id"])], read], ignore_index=True)
     files.notices += count_rows(
         "no_labels",
         rows,
         ~rows["study_id"].isin(labels["study_id"]),
         "a study that the label table lacks. The findings there are unknown, not negative.",
     )
-    labeller = "negbio" if "negbio" in table.name.lower() else "chexpert-labeller"
-    return left_join(rows, labels, "study_id", supplies="labels").assign(label_source=labeller)
+    return left_join(rows, labels, "study_id", supplies="labels").fillna({"label_source": labeller})
+
+
+def _read_labels(files: CorpusFiles, table: SourceFile, labeller: str) -> pd.DataFrame:
+    def spellings(terms: list[str]) -> dict[str, list[str]]:
+        """The test set's table calls one finding by a synonym."""
+        synonyms = {name: entry.synonyms for name, entry in vocabulary().findings.items()}
+        return {key: [term, *synonyms.get(name_of(term), ())] for key, term in label_columns(terms).items()}
+
+    labels = files.read(
+        table,
+        required={"study_id": ["study_id"]} | spellings(files.recipe.finding_terms),
+        optional={**devices_column(), **spellings(files.recipe.other_terms)},
+    )
+    return labels.assign(study_id=numeric_ids(labels, "study_id"), label_source=labeller)
 
 
 def _add_demographics(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """What the image files change in the table: tags, and rows that are missing, unreadable or repeated."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -9,54 +9,51 @@ from curate.cohort.rules import Cohort
 from curate.corpora import Corpus, Recipe, missing_archives
 from curate.errors import DataError
 from curate.images.source import Source
-from curate.schema import SPLITS, Notice, Status
-from curate.stages.build.gathering import Wanted
+from curate.schema import Notice, Status
+from curate.stages.build.copies import CONTRADICTED, pool_labels
+from curate.stages.build.gathering import Gatherer
+from curate.stages.build.matching import Wanted
 
 _EXAMPLES = 3
+_AMBIGUOUS = "different pictures have its name: "
+_RENAME = "Remove the files that are not meant, or give the table paths that tell them apart"
 # Grey levels, of 255.
 _LEAST_CONTRAST = 16
 
 
-def wanted_images(table: pd.DataFrame, cohort: Cohort) -> Wanted:
+def wanted_images(
+    table: pd.DataFrame, cohort: Cohort, paths: Mapping[str, str], names: Mapping[str, str]
+) -> Wanted:
     """The cohort's images, and those that only their own files can admit to it."""
     possible = cohort.judge(table, hopeful=True)["status"] == Status.KEPT
     # Any file gives its size, but only a DICOM file gives a view, an age or a sex.
     by_size = any(each.column.startswith("original_") for each in cohort.settings.conditions)
     kept = possible if by_size else cohort.judge(table)["status"] == Status.KEPT
-    names = table["image_id"]
-    return Wanted(*(set(each.tolist()) for each in (names[kept], names[possible & ~kept], names)))
+    ids = table["image_id"]
+    return Wanted(set(ids[kept].tolist()), set(ids[possible & ~kept].tolist()), ids.tolist(), paths, names)
 
 
 def account_for_images(
-    table: pd.DataFrame, images: pd.DataFrame, absent: Collection[str], cohort: Cohort, recipe: Recipe
+    table: pd.DataFrame, images: pd.DataFrame, gatherer: Gatherer, cohort: Cohort, recipe: Recipe
 ) -> pd.DataFrame:
     """Return `table`, which is sorted by `image_id`, judged with what its files tell."""
     files = images.reindex(table["image_id"]).set_axis(table.index)
     files["age"] = files["age"].mask(files["age"] < recipe.youngest_age)
     told = {name: table[name].fillna(files[name]) if name in table else files[name] for name in FROM_FILES}
-    table = cohort.judge(table.assign(**told))
-    table = table.assign(
-        **{name: files[name] for name in ("source_path", "source_sha256", "pixel_sha256")},
-        detail=table["detail"].fillna(files["fault"]),
-    )
+    told |= {name: files[name] for name in ("source_path", "source_sha256", "pixel_sha256")}
+    if files["burned_in"].any():
+        told["burned_in"] = files["burned_in"].fillna(False).astype(bool)
+    table = table.assign(**told, detail=table.get("detail", pd.Series(index=table.index, dtype="str")))
+    table = cohort.judge(pool_labels(table, recipe))
+    table["detail"] = table["detail"].fillna(files["fault"])
     status = table["status"].copy()
     status[(status == Status.KEPT) & files["key"].isna()] = Status.IMAGE_MISSING.value
-    untold = table["image_id"].isin(absent)
-    status[untold], table.loc[untold, "detail"] = Status.IMAGE_MISSING.value, None
+    untold = table["image_id"].isin(gatherer.absent | gatherer.ambiguous.keys())
+    status[untold] = Status.IMAGE_MISSING.value
+    table.loc[untold, "detail"] = _AMBIGUOUS + table["image_id"][untold].map(gatherer.ambiguous).astype("str")
     # A DICOM file that cannot be read has no view either, and the first fact is the cause of the second.
     no_view = (status == Status.OTHER_VIEW) & table["view"].isna()
     status[((status == Status.KEPT) | no_view) & files["fault"].notna()] = Status.IMAGE_UNREADABLE.value
-
-    kept = table[status == Status.KEPT]
-    if cohort.settings.split == "official":
-        # A published test split stays whole, so its copy is the one kept.
-        kept = kept.sort_values(
-            "split", key=lambda splits: splits.map(SPLITS.index), ascending=False, kind="stable"
-        )
-    first = kept.groupby("pixel_sha256")["image_id"].transform("first")
-    copies = first.index[first != kept["image_id"]]
-    status[copies] = Status.DUPLICATE.value
-    table.loc[copies, "detail"] = "the same picture as " + first[copies]
     return table.assign(status=status)
 
 
@@ -70,6 +67,11 @@ def require_images(table: pd.DataFrame, recipe: Recipe, source: Source) -> None:
         raise DataError(
             f"None of the {len(unreadable):,} images found under {source.root} can be read. For example, "
             f"{example['source_path']}: {example['detail']}. Download them again."
+        )
+    if len(ambiguous := missing.dropna(subset="detail")):
+        first = ambiguous.iloc[0]
+        raise DataError(
+            f"No image is left to build from. For {first['image_id']}, {first['detail']}. {_RENAME}."
         )
     if len(missing):
         remedy = (
@@ -88,7 +90,7 @@ def image_notices(
 ) -> list[Notice]:
     kept = table[table["status"] == Status.KEPT].set_index("image_id")
     files = images.loc[kept.index]
-    missing = table[table["status"] == Status.IMAGE_MISSING]
+    missing = table[(table["status"] == Status.IMAGE_MISSING) & table["detail"].isna()]
     unreadable = table[table["status"] == Status.IMAGE_UNREADABLE]
     copies = table[table["status"] == Status.DUPLICATE]
     originals = table[table["status"] == Status.KEPT].set_index("pixel_sha256").loc[copies["pixel_sha256"]]
@@ -96,6 +98,13 @@ def image_notices(
     def copies_with_other(columns: list[str]) -> pd.Series:
         theirs, ours = (rows[columns].astype("str").fillna("").to_numpy() for rows in (originals, copies))
         return described[(theirs != ours).any(axis=1)]
+
+    def detailed(opening: str) -> pd.Series:
+        return (
+            table["detail"][table["detail"].str.startswith(opening)]
+            .str.removeprefix(opening)
+            .drop_duplicates()
+        )
 
     described = copies["image_id"] + " is " + copies["detail"]
     # An image that stands in for its own patient is filed under nobody.
@@ -106,6 +115,16 @@ def image_notices(
             "[image of the cohort is|images of the cohort are]",
             "not under the source" + (f".{absent}" if absent else ""),
             missing["image_id"],
+        ),
+        "image_ambiguous": (
+            "[image is|images are]",
+            f"left out, because several different pictures have [its|their] name. {_RENAME}",
+            detailed(_AMBIGUOUS),
+        ),
+        "labels_contradict": (
+            "[picture is|pictures are]",
+            "left out, because one copy is labelled as ill and another as not",
+            detailed(CONTRADICTED),
         ),
         Status.IMAGE_UNREADABLE.value: (
             "[image|images]",
@@ -139,7 +158,7 @@ def image_notices(
         ),
         "polarity_in_doubt": (
             "[DICOM file has|DICOM files have]",
-            "a PresentationLUTShape that disagrees with the PhotometricInterpretation. The shape was "
+            "a presentation shape or table that disagrees with the PhotometricInterpretation. It was "
             "followed; check that bone is white",
             files["source_path"][files["polarity_in_doubt"]],
         ),

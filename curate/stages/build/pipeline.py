@@ -12,13 +12,16 @@ from curate.cohort.rules import Cohort
 from curate.cohort.splits import assign_splits, lacks_validation
 from curate.corpora import Corpus, Recipe, read_corpus
 from curate.corpora.findings import Choice
+from curate.corpora.locating import Labeller
 from curate.evidence.build import TREATMENTS, BuildSummary, Check
 from curate.execution import Executor
 from curate.files import hash_values
 from curate.images.source import FileNotInSource, Source
 from curate.schema import Notice, Status
-from curate.stages.build import imaging, patients
+from curate.stages.build import imaging
 from curate.stages.build.balance import Balance, balance, not_balanced
+from curate.stages.build.copies import mark_copies
+from curate.stages.build.earlier_ids import earlier_images, with_earlier_ids
 from curate.stages.build.gathering import Gatherer
 from curate.stages.build.transcode import CacheDamaged, CachedImages, PixelCache
 from curate.store import BuildSettings
@@ -40,6 +43,7 @@ class Build:
     settings: BuildSettings
     executor: Executor
     writer: Writer
+    labeller: Labeller | None = None
 
     @property
     def recipe(self) -> Recipe:
@@ -59,25 +63,27 @@ class Build:
         gatherer = None
         if self.source is not None:
             gatherer = Gatherer(Source(self.source), self.writer.layout, self.settings.size, self.executor)
-        corpus = self._read(gatherer)
+        earlier = earlier_images(self.writer.earlier, self.recipe)
+        corpus, fresh_ids = with_earlier_ids(self._read(gatherer), self.recipe, earlier)
         origin, cohort = ", ".join(corpus.tables), Cohort(corpus.schema, self.settings)
         table = corpus.table.assign(split=assign_splits(corpus.table, self.settings))
-        # Where files may yet name the patients, a condition on patients or splits must wait for them.
-        early = cohort if corpus.names_patients else cohort.ignoring(("patient_id", "split"))
         # A bad table or filter stops the build before hours of decoding. A table that passed before can wait,
         # which spares an unchanged rebuild the seconds that Great Expectations takes to load.
-        early.require_rows(early.judge(table, hopeful=not self.settings.labels_only), origin, corpus.notices)
+        cohort.require_rows(
+            cohort.judge(table, hopeful=not self.settings.labels_only), origin, corpus.notices
+        )
         checks = None if self._tables_unchanged(corpus) else _check_table(corpus)
         if checks and not self.settings.labels_only:
             checks()
 
         images, notices = None, []
         if gatherer is not None and not self.settings.labels_only:
-            images = CachedImages(gatherer.pixels, gatherer.gather(imaging.wanted_images(table, early)))
-            if not corpus.names_patients:
-                corpus = patients.with_patients_of_files(corpus, images.entries)
-                table = corpus.table.assign(split=assign_splits(corpus.table, self.settings))
-            table = imaging.account_for_images(table, images.entries, gatherer.absent, cohort, self.recipe)
+            wanted = imaging.wanted_images(table, cohort, corpus.paths, fresh_ids)
+            images = CachedImages(gatherer.pixels, gatherer.gather(wanted))
+            table = imaging.account_for_images(table, images.entries, gatherer, cohort, self.recipe)
+            table = mark_copies(
+                table, self.settings.split == "official", earlier["image_id"][earlier["held"]]
+            )
             imaging.require_images(table, self.recipe, gatherer.source)
             notices += gatherer.notices
             notices += imaging.image_notices(table, images.entries, corpus, self.recipe, gatherer.source)
@@ -104,6 +110,7 @@ class Build:
             join=self.joined,
             join_columns=self.settings.join_columns,
             cache=None if self.settings.labels_only else self.writer.layout.cache("archives"),
+            labeller=self.labeller,
         )
         try:
             return read()

@@ -30,17 +30,15 @@ from curate.images.source import SourceFile
 from curate.store.shards import to_frame
 from curate.writer.sharding import fill_shards
 
-_FROM_HEADER = ("patient_id", "view", "age", "sex")
+_FROM_HEADER = ("view", "age", "sex", "burned_in")
 _INDEX = pa.schema(
     {
-        **dict.fromkeys(
-            ["key", "fault", "source_sha256", "pixel_sha256", "patient_id", "view", "sex"], pa.string()
-        ),
+        **dict.fromkeys(["key", "fault", "source_sha256", "pixel_sha256", "view", "sex"], pa.string()),
         **dict.fromkeys(["start", "length", "crc"], pa.int64()),
         **dict.fromkeys(["original_width", "original_height"], pa.int32()),
         **dict.fromkeys(["age", "contrast"], pa.int16()),
         "thumbnail": pa.binary(),
-        **dict.fromkeys(["try_again", "polarity_in_doubt"], pa.bool_()),
+        **dict.fromkeys(["try_again", "polarity_in_doubt", "burned_in"], pa.bool_()),
     }
 )
 

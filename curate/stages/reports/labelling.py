@@ -73,6 +73,12 @@ def label_table(reports: Reports, model: SavedModel | None) -> pd.DataFrame:
     return table[[*table.columns.drop(last), *last]]
 
 
+def label_columns(texts: pd.DataFrame) -> pd.DataFrame:
+    """For `curate build --label-reports`: the rules' labels of these columns of text, as a CSV holds them."""
+    reports = Reports.of(Path("--label-reports"), texts, *texts.columns)
+    return label_table(reports, None).astype("str").fillna("")
+
+
 def evaluate(reports: Reports, label: str, model: SavedModel | None) -> dict[str, object]:
     """Score the triage class, or the rules' own finding where the label column is named after a disease."""
     _set_aside_unreadable(reports, model)

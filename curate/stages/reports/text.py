@@ -2,6 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import simplemma
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from curate.stages.reports.splitting import text_key
 
@@ -34,6 +39,20 @@ _INNER_HEADING = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_HEADING = 40
+_MAY_BE_A_HEADING = re.compile(
+    r"^[A-Za-z \t]{4,40}(?=:|[-–—]+(?!\w)|\r?$)|(?<=\. )[A-Za-z ]{4,40}(?=:)|\b[A-Z]{5,20}(?= ?:)",
+    re.MULTILINE,
+)
+# Every word of the patterns above, with and without its optional last letter.
+_HEADING_WORDS = sorted(
+    {
+        form
+        for word, optional in re.findall(r"([a-z]{4,})(\??)", _ANY_HEADING)
+        for form in (word, word[:-1] if optional else word)
+    }
+    | {"examination", "preoperative"}
+)
+_LONG_WORD = 8
 _LINE_START_OR_COLON = re.compile(r"[\n:]")
 # Such a heading belongs to the findings, even straight after the history.
 _ANATOMY = re.compile(
@@ -57,7 +76,7 @@ _LONGEST_POINTER = 200
 
 def body(report: str) -> str:
     """The findings and impression, with or without their headings, but not the history and the like."""
-    report = _ESCAPED_LINE_BREAK.sub("\n", report)
+    report = _MAY_BE_A_HEADING.sub(_mended, _ESCAPED_LINE_BREAK.sub("\n", report))
     headings = list(_headings(report))
     if not headings:
         return report.strip()
@@ -82,6 +101,25 @@ def body(report: str) -> str:
         elif not reported or (kind == "history" and "findings" not in reported):
             parts.append(_after_opening(text, ends_with_its_line=not reported))
     return "\n\n".join(part for part in parts if part)
+
+
+def _mended(words: re.Match[str]) -> str:
+    return _as_heading(words[0])
+
+
+@lru_cache(maxsize=10_000)
+def _as_heading(words: str) -> str:
+    """The heading that `INDCATION` or `Clincal hisory` was meant to be; other words as they are."""
+
+    def mend(word: re.Match[str]) -> str:
+        slips = 1 + (len(word[0]) >= _LONG_WORD)
+        near = process.extractOne(word[0].lower(), _HEADING_WORDS, scorer=OSA.distance, score_cutoff=slips)
+        return (
+            near[0].upper() if near and near[1] and not simplemma.is_known(word[0].lower(), "en") else word[0]
+        )
+
+    mended = re.sub(r"[A-Za-z]{4,}", mend, words)
+    return mended if re.fullmatch(_ANY_HEADING, mended.strip(), re.IGNORECASE) else words
 
 
 def _headings(report: str) -> Iterator[re.Match[str]]:

@@ -70,7 +70,7 @@ def test_what_is_odd_about_the_files_is_counted_and_named(export):
     hot = picture(9).astype(np.uint16) * 4
     hot[0, 0] = 65535
     files = {
-        "baby.dcm": dicom(picture(1), bits=8, ViewPosition="PA", PatientAge="000Y"),
+        "baby.dcm": dicom(picture(1), bits=8, ViewPosition="PA", PatientAge="002M"),
         "inverse.dcm": dicom(picture(2), bits=8, ViewPosition="PA", PresentationLUTShape="INVERSE"),
         "hot.png": png(hot),
         "white.png": png(np.full((48, 48), 255, np.uint8)),

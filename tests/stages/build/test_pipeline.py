@@ -85,12 +85,12 @@ def test_faulty_images_are_ledger_rows_and_counted_warnings(corpus, build):
     assert dataset.notices["image_unreadable"]["message"].startswith("images could not")
 
 
-def test_of_two_unlike_files_with_one_name_the_larger_is_used_with_a_warning(corpus, build):
+def test_a_mask_with_its_film_s_name_is_passed_over(corpus, build):
     (corpus / "a-masks").mkdir()
     (corpus / "a-masks" / "00000001_000.png").write_bytes(png(np.zeros((48, 48), np.uint8)))
     dataset = build(corpus)
     assert dataset.ledger()["source_path"][0] == "images/00000001_000.png"
-    assert dataset.notices["image_ambiguous"]["count"] == 1
+    assert "image_ambiguous" not in dataset.notices
 
 
 def test_only_new_or_changed_files_are_decoded(corpus, build, decoded):
