@@ -43,7 +43,7 @@ def test_reading_it_writes_nothing(stored):
 def test_its_pruned_rows_come_back_from_the_corpus_which_alone_has_them(stored):
     ward = stored / "ward"
     assert prune_one(ward)["pruned_in_all"] == 3
-    assert CuratedDataset(ward).manifest.format_version == 3
+    assert "simulated corrections applied" in (ward / "README.md").read_text("utf-8")
     with pytest.raises(curate.DataError, match="does not hold the rows that it pruned"):
         curate.prune(ward, revert=True)
     write_local(CuratedDataset(ward).layout, {"source": str(stored / "source.zip")})
