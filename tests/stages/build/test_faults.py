@@ -16,7 +16,7 @@ PLACES = {
     "writing shards": ("/data/", 2),
     "before the commit": ("/.curate/staged", 1),
     "between ledger and manifest": ("/manifest.json", 1),
-    "writing the card": ("/README.md", 1),
+    "writing the card": ("/card.html", 1),
 }
 EXIT_CODES = {"kill": -signal.SIGKILL, "ctrl-c": 130, "full disk": 1}
 
@@ -47,9 +47,12 @@ def test_a_broken_off_build_spares_the_earlier_dataset_and_resumes(
     assert run_until(fault, PLACES[place], command) == EXIT_CODES[fault]
 
     loaded = datasets.load_dataset(str(out), split="train", cache_dir=str(tmp_path / "cache"))
-    assert (set(loaded["view"]), loaded[0]["image"].size) == ({"AP"}, (48, 48))
-    either = {CuratedDataset(earlier).manifest.fingerprint, unbroken["fingerprint"]}
-    assert curate.validate(out)["fingerprint"] in either
+    committed = place in ("between ledger and manifest", "writing the card")
+    assert (set(loaded["view"]), loaded[0]["image"].size) == (
+        ({"PA"}, (32, 32)) if committed else ({"AP"}, (48, 48))
+    )
+    expected = unbroken["fingerprint"] if committed else CuratedDataset(earlier).manifest.fingerprint
+    assert curate.validate(out)["fingerprint"] == expected
 
     resumed = build(source, size=32)
     assert resumed.manifest.fingerprint == unbroken["fingerprint"]
@@ -74,7 +77,7 @@ def test_a_first_build_killed_inside_a_tar_resumes(builds, build, decoded, tmp_p
         1,
     ]
     assert run_until("kill", PLACES["decoding"], command) == -signal.SIGKILL
-    with pytest.raises(curate.DataError, match="run the build again"):
+    with pytest.raises(curate.DataError, match="run that build again"):
         CuratedDataset(tmp_path / "out")
     assert build(archive, size=32).manifest.fingerprint == unbroken["fingerprint"]
     assert len(decoded) == 200 - 64

@@ -179,8 +179,8 @@ def test_the_database_refuses_changes_and_a_newer_or_damaged_one_is_left_alone(c
         for statement in ("DELETE FROM verdicts", "UPDATE verdicts SET simulated = 0"):
             with pytest.raises(sqlite3.IntegrityError, match="append-only"):
                 database.execute(statement)
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)
-        database.execute("PRAGMA user_version = 2")
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        database.execute("PRAGMA user_version = 3")
     for content, message in ((path.read_bytes(), "Upgrade curate"), (b"not a database" * 99, "is damaged")):
         path.write_bytes(content)
         with pytest.raises(curate.DataError, match=message):
