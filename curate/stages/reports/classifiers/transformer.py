@@ -1,5 +1,6 @@
 """BERT, DistilBERT, XLNet and RoBERTa with a classification head."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,6 +66,8 @@ class Transformer(Classifier):
 
     def _open(self, source: str) -> None:
         self.device = choose_device()
+        # Otherwise a model without safetensors has the library ask the Hub to convert it, in a pull request.
+        os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
         with _quietly():
             self.tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
             self.network = AutoModelForSequenceClassification.from_pretrained(
