@@ -23,7 +23,7 @@ _FUNCTIONS_BY_MODULE = {
     "evaluating": ["evaluate"],
     "reporting": ["reports_train", "reports_label", "reports_evaluate", "reports_check"],
     "cards": ["card", "compare"],
-    "publishing": ["push"],
+    "publishing": ["export", "push"],
     "demonstration": ["demo"],
 }
 _MODULE_OF = {name: module for module, names in _FUNCTIONS_BY_MODULE.items() for name in names}

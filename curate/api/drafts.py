@@ -15,7 +15,7 @@ from curate.corpora.recognising import known_corpus
 from curate.errors import DataError, UsageError
 from curate.files import write_atomically
 from curate.images.source import Source
-from curate.stages.hub.snapshots import local_copy, repository_in
+from curate.stages.share.snapshots import local_copy, repository_in
 from curate.store.layout import Layout
 
 _BLAND_NAMES = {"data", "labels", "metadata", "annotations", "table", "index", "export", "train", "test"}

@@ -7,8 +7,8 @@ from typing import Any
 from curate.api.finishing import finish, summarise
 from curate.errors import DataError, UsageError, require_choice
 from curate.models.embeddings import share_vectors
+from curate.privacy import binding_licence
 from curate.stages.edit.merge_pipeline import Merger
-from curate.stages.hub.licences import binding_licence
 from curate.store import CuratedDataset
 from curate.store.layout import Layout
 from curate.store.publishing import claim

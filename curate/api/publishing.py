@@ -1,16 +1,44 @@
-"""Publishing a curated folder to the Hugging Face Hub."""
+"""`curate export` and `curate push`, which is an export and an upload."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import curate
-from curate.errors import UsageError
+from curate.execution import open_executor
+from curate.files import remove
 from curate.stages.cards import render_card
-from curate.stages.hub.release import Release, open_release
-from curate.stages.hub.repository import Visibility
-from curate.stages.hub.screening import screen
-from curate.stages.hub.upload import Upload, require_repo_id, require_token
+from curate.stages.share.account import NO_CERTAINTY, give_account, save_account
+from curate.stages.share.destination import replacing
+from curate.stages.share.release import Release, ReleaseFile
 from curate.store import CuratedDataset
+from curate.store.publishing import require_loadable_path
+
+
+def export(
+    dataset: str | Path,
+    *,
+    out: str | Path,
+    keep: str | Sequence[str] = (),
+    include_reports: bool = False,
+    i_have_permission: bool = False,
+    jobs: int | None = None,
+    ray: str | None = None,
+) -> dict[str, Any]:
+    """Write to `out` a folder that may be handed to another lab, and give an account of it.
+
+    The user's own data leaves under pseudonyms, with text painted out of its pictures, and with only the
+    listed columns and those of `keep`. A built-in corpus passes unchanged. Report text stays unless
+    `include_reports`. Where the licence forbids sharing, the folder holds only the card and the manifest,
+    unless `i_have_permission`. An earlier export in `out` is replaced.
+    """
+    folder = Path(out).expanduser()
+    require_loadable_path(folder)
+    with CuratedDataset(dataset).writing():
+        with replacing(folder) as draft:
+            release = _release(dataset, draft, keep, include_reports, i_have_permission)
+            files = _write(release, jobs, ray)
+        return {"out": str(out), **_result(release, files, str(folder.absolute()))}
 
 
 def push(
@@ -20,79 +48,116 @@ def push(
     public: bool = False,
     gated: bool = False,
     dry_run: bool = False,
+    keep: str | Sequence[str] = (),
     i_have_permission: bool = False,
     include_reports: bool = False,
     overwrite: bool = False,
+    jobs: int | None = None,
+    ray: str | None = None,
 ) -> dict[str, Any]:
-    """Validate a dataset and publish it to the Hub repository `repo_id` (`OWNER/NAME`) in one commit.
+    """Export a dataset, as `export` does, and upload that to the Hub repository `OWNER/NAME` in one commit.
 
-    The repository is private unless `public` or `gated`. Where the licence forbids sharing, only the card
-    and the manifest are pushed, unless `i_have_permission`. Report text stays local unless
-    `include_reports`, and free-text attributes always do. Files that curate did not write are never removed,
-    and are replaced only with `overwrite`. `dry_run` prepares and checks the files without contacting the
-    Hub.
+    The repository is private unless `public` or `gated`. Files that curate did not write are never removed,
+    and are replaced only with `overwrite`. `dry_run` prepares the files without contacting the Hub.
     """
+    from curate.stages.share.repository import Visibility
+    from curate.stages.share.upload import Upload, require_repo_id, require_token
+
     require_repo_id(repo_id)
     visibility: Visibility = "gated" if gated else "public" if public else "private"
-    with CuratedDataset(dataset).writing():
-        # Opened again under the lock, in case a build finished in between.
-        curated = CuratedDataset(dataset)
+    opened = CuratedDataset(dataset)
+    with opened.writing():
         if not dry_run:
             require_token()
-        curate.validate(dataset)
-        with open_release(curated, permission=i_have_permission, include_reports=include_reports) as release:
-            if include_reports and not release.with_data:
-                raise UsageError(
-                    f"--include-reports needs --i-have-permission: the licence of {curated.manifest.name} "
-                    f"({release.licence.name}) does not allow sharing any of it."
-                )
-            card = render_card(
-                release,
-                with_data=release.with_data,
-                with_reports=release.with_reports,
-                repo_id=repo_id,
-                omissions=tuple(release.omissions()),
-            )
-            files = release.stage(card)
-            screen(curated, release, files)
+        remove(staging := opened.layout.cache("push"))
+        release = _release(dataset, staging, keep, include_reports, i_have_permission)
+        try:
+            files = _write(release, jobs, ray, repo_id)
             sent = None if dry_run else Upload(release, files, repo_id, visibility, overwrite=overwrite).run()
-            return {
-                "dataset": str(dataset),
-                "repo_id": repo_id,
-                "visibility": visibility,
-                "dry_run": dry_run,
-                "fingerprint": release.manifest.fingerprint,
-                "labels_only": release.settings.labels_only,
-                "licence": release.licence.model_dump(),
-                "with_data": release.with_data,
-                "with_reports": release.with_reports,
-                "reports_withheld": release.has_reports and not release.with_reports,
-                "columns": release.columns if release.with_data else [],
-                "rebuild_options": _rebuild_options(release),
-                "files": [{"path": file.path, "bytes": file.bytes, "sha256": file.sha256} for file in files],
-                "preview": str(release.staging),
-                "url": sent.url if sent else None,
-                "revision": sent.revision if sent else None,
-                "created": bool(sent and sent.created),
-                "uploaded": sent.added if sent else [],
-                "removed": sent.removed if sent else [],
-                "warnings": [*_cautions(release, visibility), *(sent.warnings if sent else [])],
-            }
+        finally:
+            remove(staging / "data")  # The card stays to be read.
+        result = _result(release, files, sent and f"the {visibility} repository {sent.url}")
+        return result | {
+            "repo_id": repo_id,
+            "visibility": visibility,
+            "dry_run": dry_run,
+            "preview": str(staging),
+            "url": sent.url if sent else None,
+            "revision": sent.revision if sent else None,
+            "created": bool(sent and sent.created),
+            "uploaded": sent.added if sent else [],
+            "removed": sent.removed if sent else [],
+            "warnings": [*result["warnings"], *(sent.warnings if sent else [])],
+        }
 
 
-def _rebuild_options(release: Release) -> list[str] | None:
-    """What `build --like` needs besides the source, or None if the pushed manifest is not enough for it."""
+def _release(
+    dataset: str | Path, staging: Path, keep: str | Sequence[str], reports: bool, permission: bool
+) -> Release:
+    """The dataset is opened under its lock, in case a build finished in between."""
+    names = [name.strip() for each in ([keep] if isinstance(keep, str) else keep) for name in each.split(",")]
+    curate.validate(dataset)
+    return Release(
+        CuratedDataset(dataset),
+        staging,
+        keep=list(filter(None, names)),
+        permission=permission,
+        include_reports=reports,
+    )
+
+
+def _write(
+    release: Release, jobs: int | None, ray: str | None, repo_id: str | None = None
+) -> list[ReleaseFile]:
+    with open_executor(jobs, ray) as executor:
+        release.write_data(executor)
+    card = render_card(
+        release,
+        with_data=release.with_data,
+        with_reports=release.with_reports,
+        # Others rebuild a public corpus from its repository, which its card therefore names.
+        repo_id=None if release.own else repo_id,
+        omissions=tuple(release.omissions()),
+    )
+    return release.stage(card)
+
+
+def _result(release: Release, files: list[ReleaseFile], destination: str | None) -> dict[str, Any]:
+    """Nothing is saved of a dry run, which has no `destination`."""
+    account = give_account(release)
     joins = [word for name in release.settings.join for word in ("--join", name)]
-    return None if release.withheld_conditions else joins
+    return {
+        "dataset": str(release.folder),
+        "own": release.own,
+        "fingerprint": release.manifest.fingerprint,
+        "labels_only": release.settings.labels_only,
+        "licence": release.licence.model_dump(),
+        "with_data": release.with_data,
+        "with_reports": release.with_reports,
+        "reports_withheld": "report" in release.withheld_columns,
+        "columns": ["image"] * (not release.settings.labels_only) + release.columns
+        if release.with_data
+        else [],
+        "withheld_columns": release.withheld_columns,
+        "painted": len(release.painted_films),
+        "withheld_films": release.withheld_films,
+        "contact_sheets": list(map(str, release.contact_sheets)),
+        # What `build --like` needs besides the source, if the manifest is enough for it.
+        "rebuild_options": None if release.own or release.withheld_conditions else joins,
+        "files": [{"path": file.path, "bytes": file.bytes, "sha256": file.sha256} for file in files],
+        "account": account | {"limits": [NO_CERTAINTY]},
+        "account_file": str(save_account(release, account, destination)) if destination else None,
+        "warnings": _cautions(release),
+    }
 
 
-def _cautions(release: Release, visibility: Visibility) -> list[str]:
+def _cautions(release: Release) -> list[str]:
     cautions = []
     if release.with_data and not release.licence.shareable:
         cautions.append(
-            f"The licence ({release.licence.name}) does not allow sharing. The splits are included on "
-            f"your word that you hold written permission, which must cover a {visibility} repository."
+            f"The licence ({release.licence.name}) does not allow sharing. The splits are included on your "
+            "word that you hold written permission, which must cover everyone who can get them."
         )
     if release.with_reports:
         cautions.append("Report text is included as it is: curate does not de-identify it.")
-    return cautions + release.omissions()
+    return cautions + ([] if release.own else release.omissions())

@@ -68,10 +68,13 @@ def review_export(
     reader: str | None = None,
     per_finding: int | None = None,
     per_queue: int | None = None,
-    reports: bool = True,
+    reports: bool | None = None,
     simulated: bool = False,
 ) -> dict[str, Any]:
-    """Write an offline pack of the sample: a folder, or one archive if `out` ends in `.zip`."""
+    """Write an offline pack of the sample: a folder, or one archive if `out` ends in `.zip`.
+
+    The user's own data goes under pseudonyms, with text painted out, and with its reports only if `reports`.
+    """
     reader = None if reader is None else _checked_name(reader)
     population = _open_for_reading(dataset)
     pack = Path(out or f"{population.dataset.name}-review").expanduser()
@@ -94,6 +97,7 @@ def review_export(
         "sample": sample.counts(),
         "originals": packed.originals,
         "reports": packed.reports,
+        "painted": packed.painted,
         "warnings": warnings,
     }
 

@@ -6,7 +6,8 @@ import typer
 from rich.filesize import decimal
 
 import curate
-from curate.cli.printing import AsJson, DatasetFolder, Result, print_table, say, show, suggest, warn
+from curate.cli.commands.export import IncludeReports, Jobs, Keep, Permission, describe_account
+from curate.cli.printing import AsJson, DatasetFolder, RayAddress, Result, print_table, say, show, suggest
 
 
 def register(app: typer.Typer) -> None:
@@ -23,22 +24,18 @@ def push(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Prepare and list the files without contacting the Hub.")
     ] = False,
-    i_have_permission: Annotated[
-        bool,
-        typer.Option(
-            "--i-have-permission", help="Push a restricted corpus's splits: you hold written permission."
-        ),
-    ] = False,
-    include_reports: Annotated[
-        bool, typer.Option("--include-reports", help="Keep the column of report text.")
-    ] = False,
+    keep: Keep = None,
+    i_have_permission: Permission = False,
+    include_reports: IncludeReports = False,
     overwrite: Annotated[
         bool,
         typer.Option("--overwrite", help="Replace a card edited on the Hub, or another corpus's dataset."),
     ] = False,
+    jobs: Jobs = None,
+    ray: RayAddress = None,
     as_json: AsJson = False,
 ) -> None:
-    """Validate a dataset and publish it to the Hugging Face Hub, privately by default.
+    """Export a dataset and upload that to the Hugging Face Hub, privately by default.
 
     Where the licence forbids sharing, only the card and a manifest to rebuild from are pushed.
     """
@@ -50,22 +47,14 @@ def push(
         "overwrite": overwrite,
     }
     given = [f"--{name.replace('_', '-')}" for name, value in flags.items() if value]
-    result = curate.push(dataset, repo_id, dry_run=dry_run, **flags)
+    given += ["--keep", keep] if keep else []
+    result = curate.push(dataset, repo_id, dry_run=dry_run, keep=keep or (), jobs=jobs, ray=ray, **flags)
     show(result, as_json, lambda result: _describe(result, given))
 
 
 def _describe(result: Result, flags: list[str]) -> None:
     _describe_files(result)
-    licence = result["licence"]
-    if not result["with_data"]:
-        say(
-            f"Only the card and the manifest, no rows or images: the licence ({licence['name']}) does not "
-            "allow sharing. If you hold written permission, add --i-have-permission."
-        )
-    elif result["reports_withheld"]:
-        say("Report text stays on this machine; --include-reports would send it.")
-    for warning in result["warnings"]:
-        warn(warning)
+    describe_account(result)
     repo_id = result["repo_id"]
     if result["dry_run"]:
         say(f"Read the card and manifest as they would be published: {result['preview']}")
@@ -90,8 +79,6 @@ def _describe_files(result: Result) -> None:
             groups.setdefault(folder + slash, []).append(file)
         rows = [(name, len(files), _size(files)) for name, files in groups.items()]
         print_table(["Path", "Files", "Size"], rows)
-        if result["columns"]:
-            say(f"Columns: {', '.join(result['columns'])}")
         return
     uploaded = [file for file in result["files"] if file["path"] in result["uploaded"]]
     if uploaded or result["removed"]:

@@ -18,6 +18,12 @@ _MEANINGS = {
     "original_width": "The width in pixels that the corpus's table gives.",
     "original_height": "The height in pixels that the corpus's table gives.",
 }
+_PSEUDONYMS = {
+    "image_id": "The image's pseudonym.",
+    "patient_id": "The patient's pseudonym.",
+    "study_id": "The examination's pseudonym.",
+    "age": "Age in years, or null. 90 stands for 90 and over.",
+}
 
 
 def describe_columns(sources: Sources) -> dict[str, str]:
@@ -30,6 +36,7 @@ def describe_columns(sources: Sources) -> dict[str, str]:
             each.name: "An attribute, from the user's recipe or a joined table." for each in schema.attributes
         },
         **_MEANINGS,
+        **(_PSEUDONYMS if sources.dataset.exported and sources.dataset.own else {}),
         devices.name: f"{devices.meaning.capitalize()}: {_VALUES}",
         **{each.name: f"{each.title}: {_VALUES}" for each in schema.findings},
         "labels": "The positive findings, as positions in the order of their columns.",

@@ -91,6 +91,11 @@ def _responsible_ai(card: Card) -> dict[str, object]:
     split = "in the official split" if settings.split == "official" else "split by a hash of the patient's ID"
     split = "in their sources' splits" if manifest.merge else split
     images = f"Images are 8-bit greyscale PNG, {card.sources.shorter_side} on the shorter side."
+    naming, caution = (
+        ("keyed pseudonyms", "No tool can certify that it is anonymous.")
+        if card.sources.dataset.exported and card.sources.dataset.own
+        else ("the corpus's own patient IDs", "curate has not de-identified it.")
+    )
     return {
         "dataCollection": description_of(card.sources),
         "dataCollectionType": ["Software Collection" if manifest.synthetic else "Secondary Data Analysis"],
@@ -112,8 +117,7 @@ def _responsible_ai(card: Card) -> dict[str, object]:
         "personalSensitiveInformation": [
             "None: the patients are made up."
             if manifest.synthetic
-            else f"Health data under the corpus's own patient IDs: {listed(['findings', *held])}. "
-            "curate does not de-identify it."
+            else f"Health data under {naming}: {listed(['findings', *held])}. {caution}"
         ],
     }
 

@@ -15,7 +15,7 @@ CHAPTERS = {
     "Composition": ("composition", "merged", "examples", "demographics", "attributes", "flow"),
     "Labels": ("labels",),
     "Shift": ("distance", "shift"),
-    "Bias": ("prevalence", "treatment", "removed", "bias"),
+    "Bias": ("prevalence", "treatment", "painted", "removed", "bias"),
     "The user's models": ("evaluated",),
     "Label quality": ("label_quality", "flagged", "review", "reports"),
     "Validation": ("validation", "unstated"),
@@ -119,7 +119,7 @@ class Card:
 
     def _render(self, name: str, values: dict[str, object]) -> str:
         values = values | {"schema": self.sources.dataset.schema}
-        own = self.sources.dataset.layout.templates / f"{name}{templating.SUFFIX}"
+        own = self.sources.dataset.words.templates / f"{name}{templating.SUFFIX}"
         if own.exists():
             try:
                 return templating.render_own(own, values)
@@ -131,12 +131,12 @@ class Card:
         return [
             f"{path} is named after no section, so it is not used. Name it SECTION{templating.SUFFIX}, where "
             f"SECTION is one of {', '.join(TEMPLATE_NAMES)}."
-            for path in sorted(self.sources.dataset.layout.templates.glob("[!.]*.j2"))
+            for path in sorted(self.sources.dataset.words.templates.glob("[!.]*.j2"))
             if path.name.removesuffix(templating.SUFFIX) not in TEMPLATE_NAMES
         ]
 
     def _notes(self) -> str:
-        path = self.sources.dataset.layout.notes
+        path = self.sources.dataset.words.notes
         try:
             text = path.read_text("utf-8-sig") if path.exists() else ""
         except UnicodeDecodeError:

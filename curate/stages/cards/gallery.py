@@ -12,6 +12,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from curate import sidecar
 from curate.files import hash_file, hash_values, write_atomically
+from curate.privacy import gated, lettering
 from curate.stages.cards import figures, radiographs
 from curate.stages.cards.radiographs import Strip
 from curate.stages.cards.section import FIGURE_PREFIX, Drawing
@@ -23,7 +24,7 @@ class Gallery:
     """A figure's stamp hashes its values, the code that draws it, and the file that came out."""
 
     def __init__(self, dataset: CuratedDataset) -> None:
-        self._dataset, self._root = dataset, dataset.layout.root
+        self._dataset, self._root = gated(dataset), dataset.layout.root
         self._record = dataset.layout.cache("card") / "figures.txt"
         self._earlier = self._record.read_bytes().split() if self._record.exists() else []
         self._stamps: list[bytes] = []
@@ -39,7 +40,8 @@ class Gallery:
         return self._stamped(inputs, files)
 
     def strips(self, strips: Sequence[Strip]) -> dict[str, bytes]:
-        shared = __version__, _hash_source(radiographs.__file__), self._dataset.manifest.hashes.pixels
+        code = [_hash_source(each.__file__) for each in (radiographs, lettering)]
+        shared = __version__, code, self._dataset.own, self._dataset.manifest.hashes.pixels
         inputs = {strip.path: hash_values(*shared, astuple(strip)) for strip in strips}
         files = self._unchanged(inputs)
         if changed := [strip for strip in strips if strip.path not in files]:

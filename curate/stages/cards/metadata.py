@@ -4,19 +4,11 @@ import re
 
 import yaml
 
+from curate.privacy.licences import STANDARD_LICENCES
 from curate.stages.cards.opening import title_of
 from curate.stages.cards.section import Sources
 from curate.store.about import Licence
 
-# The Hub refuses a `license` that it does not know, so any other goes in `license_name`.
-_HUB_LICENCES = frozenset(
-    {"apache-2.0", "mit", "cc0-1.0", "odbl", "odc-by", "pddl", "cdla-permissive-2.0", "cdla-sharing-1.0"}
-    | {
-        f"cc-by{terms}-{version}"
-        for terms in ("", "-sa", "-nc", "-nc-sa", "-nc-nd")
-        for version in ("3.0", "4.0")
-    }
-)
 _SIZES = {10**3: "n<1K", 10**4: "1K<n<10K", 10**5: "10K<n<100K", 10**6: "100K<n<1M", 10**7: "1M<n<10M"}
 
 
@@ -33,14 +25,15 @@ def yaml_header(sources: Sources) -> str:
         "size_categories": [next((name for below, name in _SIZES.items() if images < below), "10M<n<100M")],
         "tags": ["medical", "radiology", "chest-x-ray", "curate", *(tag for tag in marks if marks[tag])],
     }
-    if sources.repo_id and sources.with_data:
+    if sources.dataset.exported and sources.with_data:
         header["extra_gated_prompt"] = f"{licence.name}. {licence.terms}"
     header |= dataset.loading_header() if sources.with_data else {"viewer": False}
     return f"---\n{yaml.safe_dump(header, sort_keys=False, allow_unicode=True, width=1000)}---\n"
 
 
 def _licence_fields(licence: Licence) -> dict[str, str]:
-    if licence.slug in _HUB_LICENCES:
+    # The Hub refuses a `license` that it does not know, so any other goes in `license_name`.
+    if licence.slug in STANDARD_LICENCES:
         return {"license": licence.slug}
     name = re.sub(r"[^a-z0-9.]+", "-", licence.name.lower()).strip("-.") or "unnamed"
     link = {"license_link": licence.url} if licence.url.startswith("https://") else {}

@@ -28,11 +28,13 @@ class OwnPictures:
         if fault := self._fault(address, path):
             self.refused[given] = f"The card does not show the picture {given[:120]}: {fault}"
             return None
-        self.files[path] = (self.sources.dataset.layout.root / path).read_bytes()
+        self.files[path] = (self.sources.dataset.words.root / path).read_bytes()
         return path
 
     def _fault(self, address: str, path: str) -> str | None:
-        folder, root = self.sources.dataset.folder, self.sources.dataset.layout.root
+        dataset = self.sources.dataset
+        root = dataset.words.root
+        folder = dataset.folder / root.relative_to(dataset.layout.root)
         if self.sources.restricted:
             return "it could be a radiograph, and the corpus's licence forbids sharing one."
         # What a card shows is pushed with it, and a curated folder can come from someone else.

@@ -7,7 +7,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageOps
 
-from curate.store import CuratedDataset
+from curate.privacy import Gated
 
 ACROSS = 4
 FULL_SCALE = 40  # Grey levels of difference that take the strongest colour.
@@ -25,17 +25,18 @@ class Strip:
     less: tuple[str, ...] = ()
 
 
-def render_strips(dataset: CuratedDataset, strips: Sequence[Strip]) -> dict[str, bytes]:
-    """A JPEG for each path, from one pass over the shards."""
+def render_strips(dataset: Gated, strips: Sequence[Strip]) -> dict[str, bytes]:
+    """A JPEG for each path. A film that the gate withholds leaves its place empty."""
     shown = {name for strip in strips for name in strip.shown}
     averaged = {name for strip in strips for name in (*strip.mean_of, *strip.less)}
-    tiles, small = {}, {}
-    for name, png in dataset.images(shown | averaged):
-        film = Image.open(BytesIO(png))
-        if name in shown:
-            tiles[name] = ImageOps.pad(film, (_TILE, _TILE), Image.Resampling.LANCZOS)
-        if name in averaged:
-            small[name] = np.asarray(film.resize((_MEAN_SIDE, _MEAN_SIDE), Image.Resampling.BOX))
+    tiles = dict.fromkeys(shown, Image.new("L", (_TILE, _TILE), "white"))
+    for name, png in dataset.images(shown):
+        tiles[name] = ImageOps.pad(Image.open(BytesIO(png)), (_TILE, _TILE), Image.Resampling.LANCZOS)
+    # No letter outlasts a mean of 20 patients or more at this size, so these are not searched.
+    small = {
+        name: np.asarray(Image.open(BytesIO(png)).resize((_MEAN_SIDE, _MEAN_SIDE), Image.Resampling.BOX))
+        for name, png in (dataset.stored.images(averaged) if averaged else ())
+    }
     return {
         strip.path: _side_by_side([*(tiles[name] for name in strip.shown), *_mean_tile(strip, small)])
         for strip in strips

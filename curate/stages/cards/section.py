@@ -16,6 +16,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from curate.evidence.build import BuildSummary
+from curate.privacy import Gated, gated
 from curate.schema import Schema, Status
 from curate.stages.cards.census import Census
 from curate.stages.cards.markdown import image
@@ -97,12 +98,17 @@ class Drawing:
 class Sources:
     """What all sections of one card share, read once. Treat the tables as read-only."""
 
-    dataset: CuratedDataset
+    _dataset: CuratedDataset
     with_data: bool = True
     with_reports: bool = True
     repo_id: str | None = None
     omissions: tuple[str, ...] = ()
-    """Sentences on what a push leaves out."""
+    """Sentences on what an export leaves out."""
+
+    @cached_property
+    def dataset(self) -> Gated:
+        """A card is passed on, so it reads through the gate."""
+        return gated(self._dataset)
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
@@ -129,20 +135,13 @@ class Sources:
     def unfiltered(self) -> int:
         """How many images the dataset would have without its filters, at most."""
         settings = self.dataset.settings
-        filtered = settings.where or settings.one_per_patient
+        filtered = self.conditions or settings.one_per_patient
         return len(self.rows) + (int((self.ledger["status"] == Status.FILTERED).sum()) if filtered else 0)
 
-    @cached_property
+    @property
     def conditions(self) -> dict[str, str]:
         """Each condition of `--where` as the card may show it, by its `detail` in the ledger."""
-        schema = self.dataset.schema
-        return {
-            # The values of a column that a push withholds stay local with it.
-            str(each): each.without_identifiers(schema)
-            if self.restricted or each.column not in self.rows
-            else str(each)
-            for each in self.dataset.settings.conditions
-        }
+        return self.dataset.conditions
 
     @cached_property
     def shorter_side(self) -> str:
@@ -169,7 +168,7 @@ class Section:
     files_read: set[str] = field(default_factory=set)
 
     @property
-    def dataset(self) -> CuratedDataset:
+    def dataset(self) -> Gated:
         return self.sources.dataset
 
     @property
@@ -209,6 +208,11 @@ class Section:
     def restricted(self) -> bool:
         """Whether the licence forbids sharing, so that the card may hold no image, ID or report text."""
         return self.sources.restricted
+
+    @property
+    def shows_ids(self) -> bool:
+        """Those of the user's own data can hold a name or a hospital number."""
+        return not self.restricted and not self.dataset.own
 
     @property
     def shows_radiographs(self) -> bool:

@@ -5,11 +5,15 @@ import shutil
 from pathlib import Path
 from typing import Literal
 
+import pandas as pd
 from pydantic import ValidationError
 
 from curate.errors import DataError, UsageError
 from curate.execution import Threads, available_cores
 from curate.files import PARTIAL_SUFFIX, atomic_path, hash_values
+from curate.privacy import gated
+from curate.privacy.films import painted
+from curate.privacy.pseudonyms import Pseudonyms
 from curate.progress import progress_bar
 from curate.readings.database import ReviewLog, open_log
 from curate.readings.records import REVIEW_FORMAT, Case, Imported, Journal, Name, Record
@@ -18,6 +22,8 @@ from curate.stages.review.page import Json, describe_cases, render_page
 from curate.stages.review.population import Population
 from curate.stages.review.spreadsheets import worksheet
 from curate.vocabulary import is_paper
+from curate.web.pictures import Picture
+from curate.wording import listed
 
 
 class SavedVerdicts(Record):
@@ -35,6 +41,7 @@ class SavedVerdicts(Record):
 class Packed(Record):
     originals: int
     reports: int
+    painted: int
     warnings: list[str]
 
 
@@ -51,9 +58,9 @@ def write_pack(
     *,
     reader: str | None,
     simulated: bool,
-    reports: bool,
+    reports: bool | None,
 ) -> Packed:
-    """Write a folder, or one archive if `out` ends in .zip."""
+    """Write a folder, or one archive if `out` ends in .zip. Own data's reports go in only if asked for."""
     with atomic_path(out) as temporary:
         draft = temporary.with_suffix(f".files{PARTIAL_SUFFIX}")
         try:
@@ -75,33 +82,72 @@ def _fill(
     cases: list[Case],
     reader: str | None,
     simulated: bool,
-    reports: bool,
+    reports: bool | None,
 ) -> Packed:
     (folder / "images").mkdir(parents=True)
+    dataset, warnings = gated(population.dataset), []
+    found = dataset.films.search([case.image_id for case in cases], full_size=True) if dataset.own else {}
+    if withheld := [image_id for image_id, search in found.items() if search.withheld]:
+        cases = [case for case in cases if case.image_id not in withheld]
+        warnings.append(
+            f"The pack lacks {listed(withheld, 5)}, marked BurnedInAnnotation = YES, in which no text was "
+            "found. `curate review serve` shows every film on this machine."
+        )
+    if not cases:
+        raise DataError(
+            f"No film of the sample may leave. {warnings[0]}" if warnings else "The sample is empty."
+        )
     image_ids = [case.image_id for case in cases]
     files = [f"images/{number:04}.png" for number in range(1, len(cases) + 1)]
-    texts = population.texts("report", image_ids) if reports else {}
-    originals = []
-    pictures = population.pictures(image_ids)
+    if reports is None and dataset.own and population.has_reports:
+        warnings.append("The pack lacks the reports, which could name patients. --include-reports adds them.")
+    texts = population.texts("report", image_ids) if reports or (reports is None and not dataset.own) else {}
+    pictures, originals = population.pictures(image_ids), []
+
+    def passed(image_id: str) -> Picture:
+        if not dataset.own:
+            return pictures.get(image_id)
+        # Only the picture that was searched may leave.
+        search = found[image_id]
+        picture = pictures.get(image_id) if search.original else None
+        picture = picture or Picture(pictures.open_copies().read(image_id) or b"", original=False)
+        return Picture(painted(picture.png, search.boxes), picture.original)
+
     with progress_bar("Packing", len(cases)) as advance:
-        for file, picture in zip(files, Threads(available_cores()).map(pictures.get, image_ids), strict=True):
+        for file, picture in zip(files, Threads(available_cores()).map(passed, image_ids), strict=True):
             (folder / file).write_bytes(picture.png)
             originals.append(picture.original)
             advance(1)
     described = [
         {**case, "image": file, "original": original, "report": texts.get(image_id)}
         for case, image_id, file, original in zip(
-            describe_cases(population, cases, texts), image_ids, files, originals, strict=True
+            describe_cases(population, cases, texts, leaves=dataset.own),
+            image_ids,
+            files,
+            originals,
+            strict=True,
         )
     ]
     with open_log(population.dataset) as log:
         name = _pack_name(log, simulated)
         so_far = load_journal(log, reader, simulated) if reader else Journal()
     pack: Json = {"name": name, "journal": so_far.model_dump(mode="json")}
-    page = render_page(population, described, reader=reader, simulated=simulated, pack=pack)
+    title = None
+    if dataset.own:
+        with dataset.writing():
+            pseudonyms = Pseudonyms(dataset.stored)
+            named = pseudonyms.replace(pd.DataFrame({"image_id": image_ids}))["image_id"]
+        cases = [case.model_copy(update={"image_id": each}) for case, each in zip(cases, named, strict=True)]
+        title = pseudonyms.dataset
+    page = render_page(population, described, reader=reader, simulated=simulated, pack=pack, name=title)
     (folder / "index.html").write_text(page, "utf-8")
     (folder / "worksheet.csv").write_bytes(worksheet(population, cases, files, reader, simulated))
-    return Packed(originals=sum(originals), reports=len(texts), warnings=pictures.warnings(originals))
+    return Packed(
+        originals=sum(originals),
+        reports=len(texts),
+        painted=sum(bool(found[image_id].boxes) for image_id in image_ids) if found else 0,
+        warnings=[*warnings, *pictures.warnings(originals)],
+    )
 
 
 def _pack_name(log: ReviewLog, simulated: bool) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 
 import pandas as pd
 
+from curate.privacy.columns import OLDEST_SHOWN
 from curate.readings.database import open_log
 from curate.readings.records import LONGEST_NAME, LONGEST_NOTE, REVIEW_FORMAT, Case
 from curate.stages.review.finding_words import normal_name, offered_findings, signs_of
@@ -27,9 +28,13 @@ _DIGIT_KEYS = 9
 Json = Mapping[str, object]
 
 
-def describe_cases(population: Population, cases: list[Case], with_reports: Container[str]) -> list[Json]:
+def describe_cases(
+    population: Population, cases: list[Case], with_reports: Container[str], *, leaves: bool = False
+) -> list[Json]:
     """All that a reader is told before a verdict. It is the same whatever the reason a case was drawn."""
     rows = population.rows.loc[[case.image_id for case in cases], ["view", "sex", "age"]]
+    if leaves:
+        rows["age"] = rows["age"].clip(upper=OLDEST_SHOWN)
     with open_log(population.dataset) as log:
         stored = {case.key: case.labels for case in log.all(Case)}
     return [
@@ -59,12 +64,13 @@ def render_page(
     reader: str | None,
     simulated: bool,
     pack: Json | None,
+    name: str | None = None,
 ) -> str:
     """With `pack`, the page works offline, and the cases carry their own images and reports."""
     schema, positives = population.schema, population.labels.eq(1).sum()
     setup = {
         "format": REVIEW_FORMAT,
-        "dataset": population.dataset.name,
+        "dataset": name or population.dataset.name,
         "synthetic": population.dataset.manifest.synthetic,
         "reader": reader,
         "simulated": simulated,

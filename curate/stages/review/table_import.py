@@ -8,6 +8,7 @@ from typing import get_args
 from curate.corpora.tables import read_columns
 from curate.errors import DataError
 from curate.files import hash_values
+from curate.privacy import local_ids
 from curate.readings.database import ImportedTable, ReviewLog
 from curate.readings.opinions import LABEL, opinions_of
 from curate.readings.records import Answer, Imported, ReportCheck, Verdict, now
@@ -37,6 +38,7 @@ def import_table(
     optional = {name: names for name, names in _COLUMNS.items() if name not in required}
     table = read_columns(path, required, optional)
     cells = table.reindex(columns=list(_COLUMNS), fill_value="").map(unguarded)
+    cells["image_id"] = local_ids(population.dataset.folder, cells["image_id"])
     filled = cells[~cells[["verdict", "corrected"]].map(is_blank).all(axis=1)]
     if filled.empty:
         raise DataError(

@@ -76,7 +76,8 @@ def test_the_mean_tile_is_orange_where_the_finding_is_brighter():
         Image.fromarray(np.repeat([[left] * 8 + [100] * 8], 16, axis=0).astype("uint8")).save(file, "PNG")
         return file.getvalue()
 
-    dataset = SimpleNamespace(images=lambda _: [("a", png(120)), ("b", png(160)), ("normal", png(100))])
+    stored = SimpleNamespace(images=lambda _: [("a", png(120)), ("b", png(160)), ("normal", png(100))])
+    dataset = SimpleNamespace(images=lambda _: [], stored=stored)
     (jpeg,) = radiographs.render_strips(
         dataset, [radiographs.Strip("x", (), ("a", "b"), ("normal",))]
     ).values()

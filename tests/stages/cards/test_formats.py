@@ -220,18 +220,14 @@ def test_a_restricted_card_holds_no_image_identifier_or_report(phantom_dataset):
     assert "**May not be shared**" in files["README.md"].decode()
 
 
-@pytest.mark.parametrize("shareable", [True, False])
-def test_a_contradicting_report_is_quoted_only_where_it_may_be_shared(tmp_path, drawn, shareable):
+def test_the_card_of_the_users_own_data_quotes_no_report(tmp_path, drawn):
     table = make_table(200).assign(report="The lungs are clear. No apical pneumothorax today.")
-    recipe = WITH_REPORTS | {"licence": {"shareable": shareable}}
-    folder = build_table(tmp_path / "clinic", table, recipe)
+    folder = build_table(tmp_path / "clinic", table, WITH_REPORTS | {"licence": {"shareable": True}})
     curate.reports_check(folder)
     assert {"name": "reports-contradict", "severity": "caution"} in curate.card(folder)["rules"]
     for name in ("README.md", "card.html"):
         text = (folder / name).read_text("utf-8")
-        assert ("apical" in text) == ("film00" in text) == shareable
-    withheld = render_card(CuratedDataset(folder), with_data=True, with_reports=False)
-    assert b"apical" not in b"".join(withheld.values())
+        assert "apical" not in text and "film00" not in text
 
 
 def test_reports_that_agree_with_their_labels_raise_no_warning(tmp_path, drawn):

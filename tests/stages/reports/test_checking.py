@@ -7,7 +7,6 @@ import pytest
 import curate
 from curate.evidence.reports import CheckedFinding, ReportsSummary, Tally
 from curate.phantoms import draw_corpus
-from curate.stages.cards import render_card
 from curate.stages.cards.sections.reports import _is_beyond_error, _is_notable
 from curate.stages.reports.second_opinion import SecondOpinion
 from curate.store import CuratedDataset
@@ -69,10 +68,7 @@ def test_rules_find_the_contradictions_and_only_those(cli, tmp_path):
     assert result["findings"]["pleural_effusion"]["unsupported"] == 1
     assert "pneumonia" not in result["findings"]
     assert "contradicts a label on 2 (40.0%)" in card(folder)
-    assert "The &lt;b&gt;pneumothorax&lt;/b&gt; has resolved" in card(folder)
-    for with_reports in (True, False):
-        files = render_card(CuratedDataset(folder), with_data=True, with_reports=with_reports)
-        assert (b"apical" in b"".join(files.values())) is with_reports
+    assert "has resolved" not in card(folder) and "This card quotes no report" in card(folder)
 
 
 def test_the_rules_check_what_they_can_read_under_any_name_and_name_the_rest(cli, tmp_path):

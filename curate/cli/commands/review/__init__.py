@@ -82,7 +82,15 @@ def export(
     ] = None,
     per_finding: PerFinding = None,
     per_queue: PerQueue = None,
-    reports: Annotated[bool, typer.Option(help="Include the reports, shown after each verdict.")] = True,
+    reports: Annotated[
+        bool | None,
+        typer.Option(
+            "--include-reports/--no-reports",
+            "--reports",
+            help="Include the reports, shown after each verdict.",
+            show_default="for a built-in corpus",
+        ),
+    ] = None,
     simulated: Simulated = False,
     as_json: AsJson = False,
 ) -> None:

@@ -124,7 +124,7 @@ def _describe(name: str, card: Card, need: Need, compared: list[str]) -> Candida
         recipe=manifest.name,
         fingerprint=manifest.fingerprint,
         synthetic=manifest.synthetic,
-        settings=manifest.settings,
+        settings=manifest.settings.model_copy(update={"where": tuple(card.sources.conditions.values())}),
         shorter_side=None if manifest.settings.labels_only else card.sources.shorter_side,
         images=len(census.rows),
         patients=census.patients(census.everyone),

@@ -43,6 +43,7 @@ def gather(section: Section) -> dict[str, object] | None:
     return {
         "tables": tables,
         "pooled": pooled,
+        "numbered": [name.replace("_", " ") for name in section.dataset.numbered],
         "fewest_patients": FEWEST_PATIENTS,
         "most_groups": MOST_GROUPS,
         "withheld": sum(attribute.kind == "text" for attribute in section.schema.attributes),

@@ -32,7 +32,8 @@ def gather(section: Section) -> dict[str, object] | None:
         alt = f"Images labelled {title}, chosen at random" + ", then their mean" * bool(averaged)
         alt += " less that of the normals." if less else "."
         figure = section.strip(str(schema.names.index(name)), alt, shown, mean_of=averaged, less=less)
-        strips.append({"title": title, "figure": figure, "images": shown, "averaged": len(averaged)})
+        named = shown if section.shows_ids else ()
+        strips.append({"title": title, "figure": figure, "images": named, "averaged": len(averaged)})
     if not strips:
         return None
     manifest = section.dataset.manifest

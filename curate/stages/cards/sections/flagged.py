@@ -20,7 +20,7 @@ def gather(section: Section) -> dict[str, object] | None:
     strips = [
         {
             "title": title,
-            "images": images,
+            "images": images if section.shows_ids else _by_place(images),
             "figure": section.strip(name, f"The audit's surest flags. {title}.", tuple(images)),
         }
         for name, (title, images) in (_odd_images(audit) | _doubted_labels(section, audit)).items()
@@ -28,6 +28,10 @@ def gather(section: Section) -> dict[str, object] | None:
     ]
     manifest = section.dataset.manifest
     return {"strips": strips, "about": manifest.about, "synthetic": manifest.synthetic} if strips else None
+
+
+def _by_place(images: dict[str, str]) -> dict[str, str]:
+    return {f"image {place}": remark for place, remark in enumerate(images.values(), 1)}
 
 
 def _odd_images(audit: Evidence[AuditSummary]) -> Flags:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from curate.conditions import ONE_PER_PATIENT
 from curate.evidence.build import BuildSummary
+from curate.privacy.films import WITHHELD
 from curate.schema import IN_DATASET, Status
 from curate.stages.cards.figures import BLUE, GREY, label_bars, row_height, wrapped
 from curate.stages.cards.markdown import percent
@@ -61,6 +62,7 @@ def gather(section: Section) -> dict[str, object]:
         "Same picture as another row": counts[Status.DUPLICATE],
         "Another image of a kept patient": filtered[ONE_PER_PATIENT],
         **{_PRUNED.get(kind, f"Pruned: {kind}"): rows for kind, rows in _pruned(section, counts).items()},
+        WITHHELD: filtered[WITHHELD],
         "Removed by balancing": counts[Status.BALANCED_OUT],
     }
     removed = {reason: rows for reason, rows in removed.items() if rows}

@@ -34,7 +34,7 @@ SHARED_PATIENTS = Rule(
 
 def gather(section: Section) -> dict[str, object] | None:
     merge = section.dataset.manifest.merge
-    if merge is None:
+    if merge is None or SOURCE not in section.rows:
         return None
     census = section.census
     kept = census.where("status", Status.KEPT)

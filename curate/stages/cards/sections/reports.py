@@ -37,7 +37,7 @@ def gather(section: Section) -> dict[str, object] | None:
     if summary.findings:
         _state_results(section, summary, share, leading | others)
     as_rows = _rules_rows if summary.method == "rules" else _classifier_rows
-    quotable = not section.restricted and section.sources.with_reports
+    quotable = section.shows_ids and section.sources.with_reports
     return {
         **summary.model_dump(),
         "share": share,

@@ -9,7 +9,7 @@ from curate.stages.cards.columns import describe_columns
 from curate.stages.cards.markdown import code
 from curate.stages.cards.profiles import sampled_from
 from curate.stages.cards.section import Section, Sources
-from curate.store import Manifest
+from curate.store import BuildSettings, Manifest
 
 
 def gather(section: Section) -> dict[str, object]:
@@ -20,6 +20,7 @@ def gather(section: Section) -> dict[str, object]:
     return {
         "with_data": sources.with_data,
         "published": sources.repo_id is not None,
+        "own_export": sources.dataset.exported and section.dataset.own,
         "withheld": withheld,
         "loading": _loading_example(section),
         "columns": [[code(name), text] for name, text in describe_columns(sources).items()],
@@ -47,7 +48,9 @@ def build_command(sources: Sources) -> str:
         )
     recipe = manifest.name if manifest.name in recipe_names() else f"{manifest.name}.yaml"
     words = ["curate", "build", recipe, *_source_option(manifest)]
-    usual = stored_defaults(manifest)
+    # An export of the user's own data has no recipe to take defaults from.
+    has_recipe = not (sources.dataset.exported and sources.dataset.own)
+    usual = stored_defaults(manifest) if has_recipe else BuildSettings()
     repeated = {"where": list(sources.conditions.values()), "join": manifest.settings.join}
     for name, value in manifest.settings:
         flag = "--" + name.replace("_", "-")

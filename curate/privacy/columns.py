@@ -1,0 +1,84 @@
+"""The lists of the gate: which columns may leave, and which of their values a card may show."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from curate.conditions import NULL, Condition
+from curate.errors import UsageError
+from curate.privacy.pseudonyms import KINDS
+from curate.schema import SOURCE, Schema
+from curate.vocabulary import column_name, did_you_mean, vocabulary
+from curate.wording import listed
+
+# HIPAA's Safe Harbor rule pools every age over 89.
+OLDEST_SHOWN = 90
+REPORT, MANUFACTURER = "report", "manufacturer"
+# What curate itself writes as a row's `label_source`. Any other is a recipe's words.
+LABEL_SOURCES = ("table", "none", "reviewed", "simulated review", "estimated")
+# A card shows an attribute's values if its name has only these words, which are about no one person.
+_IMPERSONAL = frozenset(
+    f"{SOURCE} within {MANUFACTURER} scanner machine device detector vendor model modality portable "
+    "site hospital centre center clinic institution ward unit department setting country region "
+    "race ethnicity ethnic insurance language smoking smoker severity stage grade outcome "
+    "primary type status group class category".split()
+)
+# Or if every value is one of these: a letter, a small number, or an answer.
+_PLAIN_VALUE = (
+    r"(?i)[a-z]|[+-]?\d{1,3}(?:[.,]\d{1,3})?|yes|no|true|false|none|other|unknown|present|absent|positive"
+    r"|negative|low|medium|high|mild|moderate|severe|left|right|both|never|former|current|inpatient|outpatient"
+)
+
+
+def leaving_columns(
+    stored: Sequence[str], schema: Schema, *, own: bool, keep: Sequence[str], reports: bool
+) -> list[str]:
+    """Those of the `stored` columns that leave, in their order."""
+    kept = {_kept_column(name, stored, own=own, reports=reports) for name in keep if name != "split"}
+    if own:
+        usual = {*schema.columns, vocabulary().roles.devices, MANUFACTURER}
+    else:
+        usual = {*stored} - {REPORT, *(each.name for each in schema.attributes if each.kind == "text")}
+    usual -= {name for name in stored if _quotes_reports(name) and name not in schema.names}
+    return [name for name in stored if name in usual | kept or (reports and name == REPORT)]
+
+
+def _kept_column(given: str, stored: Sequence[str], *, own: bool, reports: bool) -> str:
+    name = given if given in stored else column_name(given)
+    if name not in stored:
+        raise UsageError(
+            f"--keep names {given!r}, which is no column of this dataset.{did_you_mean(name, stored)} It has "
+            f"{listed(stored, 30)}."
+        )
+    if own and name in KINDS:
+        raise UsageError(f"{name} always leaves, as a pseudonym. Take it out of --keep.")
+    if _quotes_reports(name) and not reports:
+        raise UsageError(f"{name} holds the words of reports, which leave only with --include-reports.")
+    return name
+
+
+def _quotes_reports(name: str) -> bool:
+    return name == REPORT or name.endswith("_sentence")
+
+
+def numbered_values(ledger: pd.DataFrame, schema: Schema) -> dict[str, dict[str, str]]:
+    """For each category whose values a card may not show, what it calls them: `value 1` is the commonest."""
+    numbered = {}
+    for name in (each.name for each in schema.attributes if each.kind == "category"):
+        values = ledger[name].value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+        if not (
+            set(name.split("_")) <= _IMPERSONAL or values.astype("str").str.fullmatch(_PLAIN_VALUE).all()
+        ):
+            numbered[name] = {value: f"value {place}" for place, value in enumerate(values, 1)}
+    return numbered
+
+
+def may_show(condition: Condition, columns: Sequence[str]) -> bool:
+    """Whether a condition of `--where` tells no more than `columns`, whose values are shown, do."""
+    if condition.column == "age":
+        return all(value == NULL or _is_shown_age(value) for value in condition.values)
+    return condition.column in columns and condition.column not in (*KINDS, REPORT)
+
+
+def _is_shown_age(value: str) -> bool:
+    return bool(pd.to_numeric(value, errors="coerce") <= OLDEST_SHOWN)

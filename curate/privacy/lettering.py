@@ -1,0 +1,229 @@
+"""Finding text in a radiograph, and painting it out."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from threading import Lock
+from typing import Any
+
+import cv2
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+# Raise this when the same film would give other boxes, so that no earlier search is trusted.
+METHOD = 1
+
+Box = list[list[float]]
+"""Four corners, each as shares of the film's width and height."""
+
+# Side, position and technique. They name nobody, and a reader needs them.
+MARKERS = (  # noqa: SIM905
+    "LEFT RIGHT LT RT L R AP PA LATERAL LAT PORTABLE PORT MOBILE BEDSIDE SUPINE PRONE SEMI UPRIGHT ERECT "
+    "SITTING STANDING DECUBITUS DECUB LORDOTIC CHEST THORAX CXR INSPIRATION INSP EXPIRATION EXP LIEGEND "
+    "BETTAUFNAHME"
+).split()
+_LONG, _SHORT = ("|".join(word for word in MARKERS if (len(word) > 2) == long) for long in (True, False))
+# The reader often loses the spaces between them.
+_MARKER = re.compile(f"(?:{_SHORT})?(?:(?:{_LONG})+(?:{_SHORT})?)?")
+_SMALLEST_SIDE, _MOST_ENLARGED = 736, 3
+_USUAL_SIDE = 1024
+_MOST_LOOKS = 3
+_loading = Lock()
+
+
+def find_text(film: np.ndarray, side: int) -> list[Box]:
+    """Boxes round all text but markers, searched for with the film's shorter side reduced to `side`."""
+    shorter = min(film.shape)
+    searched = max(min(shorter, side), min(_SMALLEST_SIDE, _MOST_ENLARGED * shorter))
+    # A detector loses large letters at a high resolution, as it loses small ones at a low one.
+    sides = [_USUAL_SIDE, searched] if searched > 1.4 * _USUAL_SIDE else [searched]
+    boxes: list[Box] = []
+    for each in sides:
+        boxes += _search(paint(_resized(film, each / shorter), boxes))
+    return boxes
+
+
+def paint(film: np.ndarray, boxes: list[Box]) -> np.ndarray:
+    """Fill each box with one grey, so that nothing is left of the letters to recover."""
+    painted = film.copy()
+    for box in boxes:
+        corners = (np.array(box) * film.shape[::-1]).round().astype(np.int32)
+        (left, top), (right, bottom) = (corners.min(axis=0) - 1).clip(0), (corners.max(axis=0) + 2).clip(0)
+        part = painted[top:bottom, left:right]
+        if part.size:
+            inside = cv2.fillConvexPoly(np.zeros(part.shape, np.uint8), corners - (left, top), 1)
+            # Reducing a film smears its letters by a pixel.
+            covered = cv2.dilate(inside, np.ones((3, 3), np.uint8)) > 0
+            part[covered] = np.median(part)
+    return painted
+
+
+def is_marker(text: str, *, blurred: bool = False) -> bool:
+    """The commonest markers are small, and are known even if a few letters are misread."""
+    words = re.findall(r"[^\W_]+", text.upper())
+    slips = {"PORTABLE": 3 if blurred else 1, "BETTAUFNAHME": 3 if blurred else 1, "SUPINE": int(blurred)}
+    return bool(words) and all(
+        _MARKER.fullmatch(word) or any(Levenshtein.distance(word, each) <= slips[each] for each in slips)
+        for word in words
+    )
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """What looks like a line of text. So do ribs, wires and staples, but they seldom read as one."""
+
+    corners: np.ndarray
+    sureness: float
+    readings: list[tuple[str, float]]
+    """With the reader's confidence: as it lies, upside down and mirrored, until one is beyond doubt."""
+
+    @property
+    def height(self) -> float:
+        return min(cv2.minAreaRect(self.corners)[1])
+
+    @property
+    def is_marker(self) -> bool:
+        """Upside down, a name can read as a letter or two, which must not save it."""
+        longest = max((len(text) for text, score in self.readings if score >= 0.85), default=0)
+        return any(
+            score >= 0.6 and 2 * len(text) >= longest and is_marker(text, blurred=score < 0.9)
+            for text, score in self.readings
+        )
+
+    @property
+    def box(self) -> np.ndarray:
+        """A long line's last letters may have faded into the anatomy."""
+        return _grown(self.corners, along=1.2 if self.reads(6, 0.6) else 0.4, across=0.1)
+
+    def reads(self, letters: int, score: float) -> bool:
+        return any(sure >= score and sum(map(str.isalnum, text)) >= letters for text, sure in self.readings)
+
+    def could_identify(self, film: np.ndarray) -> bool:
+        """Painting over the chest costs a reader more, so it takes more evidence."""
+        if self.is_marker:
+            return False
+        if self.reads(4, 0.85) or (self.reads(2, 0.95) and self.sureness >= 0.75):
+            return True
+        if self.height > 0.08 * min(film.shape):
+            return False
+        # A script that the reader does not know is still text.
+        if self.sureness >= 0.75 and max(cv2.minAreaRect(self.corners)[1]) >= 3.5 * self.height:
+            return True
+        from_centre = np.abs(self.corners.mean(axis=0) / film.shape[::-1] - 0.5).max()
+        return self.reads(5, 0.6) if from_centre > 0.3 else self.reads(6, 0.7)
+
+
+def _search(film: np.ndarray) -> list[Box]:
+    size = np.array(film.shape[::-1])
+    lines = latest = [each for each in _candidates(film) if each.could_identify(film)]
+    found = [each.box for each in lines]
+    # A line is often found in part, so its surroundings are searched again once it is painted.
+    for _ in range(_MOST_LOOKS):
+        if not latest:
+            break
+        painted, tallest = paint(film, [(box / size).tolist() for box in found]), max(x.height for x in lines)
+        latest = [
+            each
+            for area in _surroundings(latest, film.shape)
+            for each in _look_closer(painted, area)
+            if each.could_identify(film)
+            or (not each.is_marker and each.height <= 1.5 * tallest and each.reads(2, 0.8))
+        ]
+        found += [each.box for each in latest]
+    return [(box / size).round(5).tolist() for box in found]
+
+
+def _surroundings(lines: list[_Candidate], shape: tuple[int, ...]) -> list[np.ndarray]:
+    near = np.zeros(shape, np.uint8)
+    for line in lines:
+        cv2.fillConvexPoly(near, _grown(line.corners, along=8, across=1.5).round().astype(np.int32), 1)
+    return list(cv2.connectedComponentsWithStats(near)[2][1:, :4])
+
+
+def _look_closer(film: np.ndarray, area: np.ndarray) -> list[_Candidate]:
+    left, top, width, height = area
+    part = film[top : top + height, left : left + width]
+    scale = float(np.clip(np.sqrt(200_000 / part.size), 0.7, 1.8))
+    return [
+        replace(each, corners=(each.corners / scale + (left, top)).astype(np.float32))
+        for each in _candidates(_resized(part, scale))
+    ]
+
+
+def _candidates(film: np.ndarray) -> Iterator[_Candidate]:
+    detect, _ = _networks()
+    # Faint letters stand out once the anatomy's slow changes are taken away.
+    detail = film.astype(np.float32) - cv2.medianBlur(film, 31)
+    contrasted = np.clip(128 + 0.4 * (film - 128.0) + 1.5 * detail, 0, 255).astype(np.uint8)
+    # Text that touches the edge is otherwise missed, and the network takes multiples of 32.
+    edge = 16
+    bottom, right = (edge + -side % 32 for side in film.shape)
+    framed = cv2.copyMakeBorder(contrasted, edge, bottom, edge, right, cv2.BORDER_CONSTANT, value=96)
+    found = detect(cv2.cvtColor(framed, cv2.COLOR_GRAY2BGR))
+    for box, sureness in zip(found.boxes, found.scores, strict=True) if len(found) else ():
+        corners = box.astype(np.float32) - edge
+        yield _Candidate(corners, sureness, list(_readings(contrasted, corners)))
+
+
+def _readings(film: np.ndarray, corners: np.ndarray) -> Iterator[tuple[str, float]]:
+    from rapidocr.ch_ppocr_rec import TextRecInput
+    from rapidocr.utils.process_img import get_rotate_crop_image
+
+    _, read = _networks()
+    line = cv2.cvtColor(get_rotate_crop_image(film, corners), cv2.COLOR_GRAY2BGR)
+    for turned in (line, line[::-1, ::-1], line[:, ::-1]):
+        reading = read(TextRecInput(turned))
+        yield reading.txts[0], reading.scores[0]
+        if reading.scores[0] >= 0.95 and len(reading.txts[0]) >= 4:
+            return
+
+
+def _grown(corners: np.ndarray, *, along: float, across: float) -> np.ndarray:
+    """Widen a line's box on every side, by these multiples of its height."""
+    centre, sides, angle = cv2.minAreaRect(corners.astype(np.float32))
+    height = min(sides)
+    grown = [side + 2 * height * (along if side > height else across) for side in sides]
+    return cv2.boxPoints((centre, grown, angle))
+
+
+def _resized(film: np.ndarray, scale: float) -> np.ndarray:
+    shape = [max(1, round(side * scale)) for side in film.shape[::-1]]
+    return cv2.resize(film, shape, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+
+
+def _networks() -> tuple[Any, Any]:
+    with _loading:
+        return _load()
+
+
+@cache
+def _load() -> tuple[Any, Any]:
+    """The detector and the reader that rapidocr carries. Named by their paths, they are never downloaded."""
+    # ONNX Runtime otherwise reports to its maker as it starts.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from rapidocr import RapidOCR
+
+    models = files("rapidocr") / "models"
+    engine = RapidOCR(
+        params={
+            "Global.log_level": "error",
+            # Each film has a thread of its own.
+            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+            "EngineConfig.onnxruntime.inter_op_num_threads": 1,
+            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+            "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+            "Det.limit_side_len": 32,
+            "Det.thresh": 0.2,
+            "Det.box_thresh": 0.35,
+            "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+            "Rec.rec_img_shape": [3, 48, 96],
+        }
+    )
+    # Each is loaded on its first use.
+    blank = np.zeros((64, 64, 3), np.uint8)
+    for detecting in (True, False):
+        engine(blank, use_det=detecting, use_cls=False, use_rec=not detecting)
+    return engine.text_det, engine.text_rec
