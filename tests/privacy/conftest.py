@@ -10,7 +10,7 @@ from tests.privacy.hospital import write_hospital
 def hospital(tmp_path_factory):
     """A dataset of the user's own, exported once. It is shared: do not change it."""
     root = tmp_path_factory.mktemp("hospital")
-    where = ["patient_id!=7711413", "seen_by!=Dr Thistlewood Jr", "age>=18"]
+    where = ["patient_id!=7711413", "on_call!=Thistlewood Jr", "age>=18"]
     curate.build(write_hospital(root), out=root / "Rosencrantz", where=where, balance="none")
     (root / "Rosencrantz" / "notes.md").write_text("Guildenstern's film is odd.\n")
     return root / "Rosencrantz", curate.export(root / "Rosencrantz", out=root / "export")

@@ -15,7 +15,7 @@ from tests.images.dicom_files import dicom
 
 SURNAMES = ["Abernathy", "Brannigan", "Castellano", "Delacroix", "Esterhazy", "Fairweather"]
 SURNAMES += ["Gallagher", "Hallorann", "Ishikawa", "Jablonski", "Kowalczyk", "Lindqvist"]
-DOCTORS = ["Dr Thistlewood", "Dr Quarrington"]
+DOCTORS = ["Thistlewood", "Quarrington"]
 FOLDER, RECIPE, TABLE = "Pemberton_2023-11-05", "wickersham", "Ollivander.csv"
 SIDE = 160
 # By patient: names are burnt into the first two films, and the next says that one is, though none is.
@@ -54,7 +54,7 @@ def write_hospital(root, licence=None):
                 "age": [102, 90, 45, 60][number % 4],
                 "sex": "FM"[number % 2],
                 "finding": ["normal", "pneumonia"][number % 2],
-                "seen_by": DOCTORS[number % 2],
+                "on_call": DOCTORS[number % 2],
                 "site": ["North", "South"][number // 6],
                 "born": f"1931-07-{number + 10}",
                 "report": f"{surname} has no pneumonia.",
@@ -62,7 +62,7 @@ def write_hospital(root, licence=None):
         )
     pd.DataFrame(rows).to_csv(folder / TABLE, index=False)
     columns = {"image": "file", "patient": "mrn", "study": "accession", "labels": "finding"}
-    columns |= {name: name for name in ("age", "sex", "report")} | {"attributes": ["seen_by", "site", "born"]}
+    columns |= {name: name for name in ("age", "sex", "report")} | {"attributes": ["on_call", "site", "born"]}
     recipe = {
         "name": RECIPE,
         "title": "The Wickersham films",
@@ -80,7 +80,7 @@ def write_hospital(root, licence=None):
     return folder / "recipe.yaml"
 
 
-OF_PATIENTS = [*SURNAMES, *(name[3:] for name in DOCTORS), "20230914", "1931-07", "Pemberton", "Ollivander"]
+OF_PATIENTS = [*SURNAMES, *DOCTORS, "20230914", "1931-07", "Pemberton", "Ollivander"]
 OF_PATIENTS += [*(f"77{number:02}413" for number in range(len(SURNAMES))), "ACC55"]
 OF_THE_RECIPE = ["Wickersham", "Nightingale", "Marchbanks", "Underhill"]
 

@@ -27,7 +27,7 @@ from tests.privacy.hospital import (
     write_hospital,
 )
 
-EVERYTHING = [*OF_PATIENTS, *OF_THE_RECIPE, "Rosencrantz", "Guildenstern", "seen_by"]
+EVERYTHING = [*OF_PATIENTS, *OF_THE_RECIPE, "Rosencrantz", "Guildenstern", "on_call"]
 
 
 def contents(folder):
@@ -109,7 +109,7 @@ def test_the_account_says_what_happened_and_is_saved(hospital):
         "10 images of 10 patients",
         "out of 2 of the 11 films",
         "1 film marked",
-        "seen_by",
+        "on_call",
         "notes.md",
     ):
         assert words in saved
@@ -151,11 +151,11 @@ def test_columns_reports_and_notes_leave_when_asked_for(own, tmp_path):
     (own / "for-export").mkdir()
     (own / "for-export" / "notes.md").write_text("Taken with one machine.\n")
 
-    result = curate.export(own, out=tmp_path / "out", keep="Seen by,site", include_reports=True)
+    result = curate.export(own, out=tmp_path / "out", keep="On call,site", include_reports=True)
 
     rows = exported_rows(tmp_path / "out")
-    assert set(rows["seen_by"]) == set(DOCTORS) and {"site", "report"} <= set(rows) and "born" not in rows
-    assert "On your word and unchecked: seen_by and site." in result["account"]["left"]
+    assert set(rows["on_call"]) == set(DOCTORS) and {"site", "report"} <= set(rows) and "born" not in rows
+    assert "On your word and unchecked: on_call and site." in result["account"]["left"]
     assert "Taken with one machine" in (tmp_path / "out" / "README.md").read_text("utf-8")
     assert not found_in(tmp_path / "out", ["Guildenstern", "1931-07"])
 
@@ -163,7 +163,7 @@ def test_columns_reports_and_notes_leave_when_asked_for(own, tmp_path):
 @pytest.mark.parametrize(
     ("keep", "words"),
     [
-        ("sen_by", "Did you mean seen_by"),
+        ("on_cal", "Did you mean on_call"),
         ("patient_id", "as a pseudonym"),
         ("report", "--include-reports"),
     ],
@@ -248,7 +248,7 @@ def test_the_local_card_and_a_comparison_name_no_patient(hospital, own, tmp_path
 
     assert not found_in(tmp_path, [*OF_PATIENTS, str(tmp_path)], [*card, tmp_path / "comparison.md"])
     text = card[0].read_text("utf-8")
-    assert "| value 1 |" in text and "| North |" in text and "`age>=18`" in text and "`seen_by!=…`" in text
+    assert "| value 1 |" in text and "| North |" in text and "`age>=18`" in text and "`on_call!=…`" in text
 
 
 def test_a_card_shows_only_films_that_passed_the_gate(hospital):
