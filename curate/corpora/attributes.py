@@ -78,7 +78,7 @@ def classify(name: str, column: pd.Series, patients: pd.Series) -> tuple[Attribu
 def is_text(name: str, column: pd.Series, patients: pd.Series) -> bool:
     """Whether a column is free text, or might identify someone."""
     values = pd.Series(column.dropna().unique(), dtype="str")
-    if set(map(fold, values[:20])) <= meanings(VALUE_WORDS).keys():
+    if len(values) and set(map(fold, values[:20])) <= meanings(VALUE_WORDS).keys():
         return False
     personal = len(values) > patients[column.notna()].nunique() / 2
     if _IDENTIFYING_NAME.search(name) or (personal and _NAME_OF_AN_ID.search(name)):

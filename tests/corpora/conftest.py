@@ -3,9 +3,12 @@ from functools import cache
 
 import pytest
 
+from curate.api.drafts import draft_for_build
 from curate.corpora import load_recipe, read_corpus
+from curate.corpora.defaults import default_options
 from curate.images.source import Source
 from curate.phantoms import draw_corpus
+from tests.corpora.downloads import write_files
 from tests.stages.build.conftest import build, unchecked  # noqa: F401 (quicker builds)
 
 
@@ -36,5 +39,19 @@ def read_files(tmp_path):
             (tmp_path / "own.yaml").write_text(recipe)
             recipe = tmp_path / "own.yaml"
         return read_corpus(load_recipe(recipe), Source(source))
+
+    return read
+
+
+@pytest.fixture
+def guess(tmp_path):
+    """Write files, and read them by the recipe that a build would draft."""
+
+    def read(files=None, join=None, source=tmp_path / "raw", only=()):
+        write_files(source, files or {})
+        joined = [write_files(tmp_path, {"joined.csv": join}) / "joined.csv"] if join else []
+        recipe = draft_for_build(source, tmp_path / "out", joined, only).recipe
+        official = default_options(recipe)["split"] == "official"
+        return read_corpus(recipe, Source(source), official=official, join=joined, join_columns=only)
 
     return read

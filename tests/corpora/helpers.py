@@ -4,7 +4,9 @@ import pandas as pd
 
 from curate.corpora import load_recipe, read_corpus
 from curate.images.source import Source
+from tests.images.dicom_files import dicom
 from tests.paper import FINDINGS
+from tests.stages.build.tiny import picture
 
 
 def read(recipe, folder):
@@ -35,3 +37,21 @@ def as_bytes(write, **options):
     stream = io.BytesIO()
     write(stream, index=False, **options)
     return stream.getvalue()
+
+
+def rows(corpus, *columns):
+    return [cells(row) for row in corpus.table[list(columns)].itertuples(index=False)]
+
+
+def film(number, **tags):
+    return dicom(picture(number, 16), bits=8, **tags)
+
+
+def as_dataset(pictures, features=None, **columns):
+    import datasets
+
+    column = [{"path": name, "bytes": content} for name, content in pictures.items()]
+    dataset = datasets.Dataset.from_dict({"image": column, **columns}).cast_column("image", datasets.Image())
+    for name, feature in (features or {}).items():
+        dataset = dataset.cast_column(name, feature)
+    return dataset

@@ -8,7 +8,7 @@ import pytest
 from curate.corpora import load_recipe, read_corpus
 from curate.errors import DataError, UsageError
 from tests.corpora.downloads import images, write_files
-from tests.corpora.helpers import cells, findings, notices, read
+from tests.corpora.helpers import cells, findings, notices, read, text_table
 
 NIH = "Image Index,Finding Labels,Follow-up #,Patient ID,Patient Age,Patient Gender,View Position"
 PADCHEST = (
@@ -255,3 +255,39 @@ def test_chexpert_s_test_set_keeps_its_frontal_films(raw, build, name, column):
     tested = rows[rows["split"] == "test"][["image_id", "cardiomegaly", "label_source"]]
     assert tested.to_numpy().tolist() == [["patient99001/study1/view1_frontal", 1, "radiologists"]]
     assert "patient99001" not in set(read("chexpert", folder).table["patient_id"])
+
+
+def test_montgomery_s_notes_join_its_patients_and_a_mask_is_no_film(read_files):
+    notes = {
+        "0113_1": "TB",
+        "0117_1": "(same pt as MCUCXR_0113_1)",
+        "0120_0": "Same pt as MCUCXR_0117",
+        "0130_0": "",
+    }
+    files = {
+        f"ClinicalReadings/MCUCXR_{name}.txt": f"Patient's Sex: F\n\n{note}" for name, note in notes.items()
+    }
+    files |= {f"CXR_png/MCUCXR_{name}.png": "" for name in notes} | {
+        "ManualMask/leftMask/MCUCXR_0140_0.png": ""
+    }
+    patients = read_files("montgomery", files).table["patient_id"]
+    assert patients.tolist() == [*["MCUCXR_0113_1"] * 3, "MCUCXR_0130_0"]
+
+
+def test_shenzhen_s_misspelt_sex(read_files):
+    files = {"CHNCXR_0001_0.png": "", "CHNCXR_0001_0.txt": "femal 32yrs\nnormal"}
+    assert read_files("shenzhen", files).table[["sex", "age"]].iloc[0].tolist() == ["F", 32]
+
+
+def test_mimic_s_radiologist_overrules_its_labeller(raw):
+    folder = raw("mimic-cxr")
+    before = read("mimic-cxr", folder).table
+    checked = text_table(next(folder.rglob("*-chexpert.csv*"))).head(1).drop(columns="subject_id")
+    checked = checked.rename(columns={"Lung Opacity": "Airspace Opacity"})
+    checked[checked.columns.drop("study_id")] = ""
+    checked.assign(Pneumothorax="1.0").to_csv(folder / "mimic-cxr-2.1.0-test-set-labeled.csv", index=False)
+    after = read("mimic-cxr", folder)
+    theirs = after.table["study_id"] == checked["study_id"][0]
+    assert {word for word, is_theirs in zip(findings(after), theirs, strict=True) if is_theirs} == {"001000"}
+    assert set(after.table["label_source"][theirs]) == {"radiologist"}
+    assert after.table[~theirs].equals(before[~theirs])

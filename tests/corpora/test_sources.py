@@ -10,46 +10,15 @@ from pydicom.fileset import FileSet
 import curate
 from curate.api.drafts import draft_for_build
 from curate.corpora import load_recipe, read_corpus
-from curate.corpora.defaults import default_options
 from curate.errors import DataError, UsageError
 from curate.images.source import Source
 from curate.store import CuratedDataset
 from tests.corpora.downloads import images, write_files
-from tests.corpora.helpers import cells, notices
+from tests.corpora.helpers import as_dataset, film, notices, rows
 from tests.images.dicom_files import dicom
 from tests.stages.build.tiny import files_under, pack, picture, png
 
 CLASSES = ["NORMAL", "PNEUMONIA"]
-
-
-def film(number, **tags):
-    return dicom(picture(number, 16), bits=8, **tags)
-
-
-def as_dataset(pictures, features=None, **columns):
-    column = [{"path": name, "bytes": content} for name, content in pictures.items()]
-    dataset = datasets.Dataset.from_dict({"image": column, **columns}).cast_column("image", datasets.Image())
-    for name, feature in (features or {}).items():
-        dataset = dataset.cast_column(name, feature)
-    return dataset
-
-
-@pytest.fixture
-def guess(tmp_path):
-    """Write files, and read them by the recipe that a build would draft."""
-
-    def read(files=None, join=None, source=tmp_path / "raw"):
-        write_files(source, files or {})
-        joined = [write_files(tmp_path, {"joined.csv": join}) / "joined.csv"] if join else []
-        recipe = draft_for_build(source, tmp_path / "out", joined, ()).recipe
-        official = default_options(recipe)["split"] == "official"
-        return read_corpus(recipe, Source(source), official=official, join=joined)
-
-    return read
-
-
-def rows(corpus, *columns):
-    return [cells(row) for row in corpus.table[list(columns)].itertuples(index=False)]
 
 
 def assert_alike_in_every_form(build, folder, pixels, labels):

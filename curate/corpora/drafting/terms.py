@@ -10,6 +10,7 @@ from curate.corpora.words import denied_by
 from curate.schema import NO_FINDING
 from curate.vocabulary import column_name, name_of, vocabulary, word_key
 
+_ABNORMAL = "abnormal"
 _AFFIRMED = re.compile(r"(?i)(.*?[^\W_])[ _-]*\(?\+(?:ve)?\)?|(.+?)[ _-]+\(?(?:positive|pos|present)\)?")
 _LEVELS = re.compile(r"\s*(?:[/\\]|-?>(?![\d=])|:+|\s-\s)\s*")
 # What a column's name loses, and a label's meaning may hang on.
@@ -62,14 +63,34 @@ def sort_terms(terms: list[str], draft: Draft, *, listed: bool) -> None:
 def _leave_open(names: dict[str, str], draft: Draft) -> None:
     """`Pneumonia` does not deny viral pneumonia, nor `Possible pneumonia` pneumonia."""
     counted = draft.terms_by_finding
+    # `Non-COVID` and `Abnormal` do not say which other disease an image has.
+    for term in [*draft.denials, *(term for term, name in names.items() if name == _ABNORMAL)]:
+        settled = (NO_FINDING, names.get(term), name_of(_denied(term) or ""))
+        for finding in [
+            name for name in dict.fromkeys([*draft.findings, *names.values()]) if name not in settled
+        ]:
+            denied_kind = any(each in counted.get(settled[2], ()) for each in _terms_of(finding, names))
+            if not denied_kind:
+                _open(finding, term, names, draft)
     for term, name in names.items():
+        narrower = set(draft.narrower.get(name, []))
         kinds = [names[kind] for kind in draft.narrower.get(name, [])]
+        kinds += [finding for finding, terms in counted.items() if narrower.issuperset(terms)]
         mentioned = [each for each in _mentioned(term) if each in counted and term not in counted[each]]
         for finding in dict.fromkeys([*kinds, *([] if is_known(term) else mentioned)]):
-            if finding not in (name, NO_FINDING) and is_free(finding):
-                draft.unknown_if.setdefault(finding, []).append(term)
-                if not draft.findings.get(finding):
-                    draft.findings[finding] = [each for each in names if names[each] == finding]
+            if finding not in (name, NO_FINDING):
+                _open(finding, term, names, draft)
+
+
+def _open(finding: str, term: str, names: dict[str, str], draft: Draft) -> None:
+    is_normal = any(each in draft.findings.get(NO_FINDING, ()) for each in _terms_of(finding, names))
+    if is_free(finding) and not is_normal:
+        draft.unknown_if.setdefault(finding, []).append(term)
+        draft.findings[finding] = draft.findings.get(finding) or _terms_of(finding, names)
+
+
+def _terms_of(finding: str, names: dict[str, str]) -> list[str]:
+    return [term for term, name in names.items() if name == finding]
 
 
 def _name(term: str, denials: list[str]) -> str:
@@ -122,7 +143,7 @@ def _broader(term: str, present: Collection[str]) -> list[str]:
         return []
     for depth, level in enumerate(levels, 1):
         above = name_of(" ".join(levels[:depth]))
-        found += [above] if above in present else []
+        found += [above] if above in present and depth < len(levels) else []
         found += [name_of(level)] if is_known(level) else _qualified(level)
     # `COVID-19 pneumonia` is both, though only one of them is qualified by the other.
     found += _mentioned(term) if found and len(levels) == 1 else []

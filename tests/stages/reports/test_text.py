@@ -18,6 +18,12 @@ from curate.stages.reports.text import BLANK, CROSS_REFERENCE, body, reason_to_s
         ("One. Compared with the last study: two.", "One. Compared with the last study: two."),
         ("history: cough findings: one impression: two", "one\n\ntwo"),
         ("INDICATION: Cough.\nFINDINGS:\nIMPRESSION:", ""),
+        ("INDCATION: Mass.\nIMPRESSION: Two.", "Two."),
+        ("Clincal hisory: Mass. Fidnings: One.", "One."),
+        ("HISTROY\nMass\nIMPRESION\nTwo", "Two"),
+        ("REASON FOR EXMA - Mass.\nCONCLUSOIN - Two.", "Two."),
+        ("FINDINGS: One.\nINDCATION: Mass.\nRECOMENDATIONS: Scan.", "One."),
+        ("Induration: mild. Lesion: none.", "Induration: mild. Lesion: none."),
     ],
 )
 def test_only_findings_and_impression_are_read(report, expected):
