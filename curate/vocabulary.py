@@ -23,6 +23,7 @@ class Entry(BaseModel):
     title: str
     synonyms: tuple[str, ...] = ()
     narrower: tuple[str, ...] = ()
+    may_be: tuple[str, ...] = ()
     predicted_as: tuple[str, ...] = ()
     meaning: str = ""
     caution: str = ""

@@ -3,6 +3,7 @@
 #   title      as cards and pages print it
 #   synonyms   other words for the same finding; case, spaces and punctuation do not count
 #   narrower   findings that it gathers; `curate recipes new` drafts it where a table has one of them
+#   may_be     findings that it leaves open, where a draft has those only from their narrower ones
 #   predicted_as   outputs of other classifiers that stand for it in a table of predictions
 #   meaning    what a reader is asked to judge, where the title alone could mislead
 #   caution    a sentence for the card of every dataset that has it
@@ -39,11 +40,13 @@ findings:
     synonyms: [pulmonary atelectasis]
   consolidation:
     title: Consolidation
+    may_be: [pneumonia]
   edema:
     title: Edema
     synonyms: [oedema, pulmonary edema, pulmonary oedema]
   infiltration:
     title: Infiltration
+    may_be: [pneumonia]
     synonyms: [infiltrate, infiltrates]
     caution: Infiltration is a loose term that overlaps Consolidation and Pneumonia.
   mass:
@@ -66,6 +69,7 @@ findings:
     title: Enlarged Cardiomediastinum
   lung_opacity:
     title: Lung Opacity
+    may_be: [pneumonia]
     synonyms: [opacity, airspace opacity]
   lung_lesion:
     title: Lung Lesion
@@ -84,6 +88,7 @@ findings:
     disease: false
   covid_19:
     title: COVID-19
+    may_be: [pneumonia]
     synonyms: [covid, sars-cov-2]
     caution: COVID-19 is diagnosed by a test, and may not show on the film.
   tuberculosis:

@@ -35,7 +35,7 @@ VALUE_WORDS = {
 }
 
 _DENIAL = re.compile(
-    r"(?i)(?:non?|not|without)[ _-]+(.+)|non(.+)|(.+?)[ _-]+\(?(?:negative|neg|absent|free)\)?"
+    r"(?i)(?:non?|not|without|negative[ _]for)[ _-]+(?:evidence[ _]of[ _])?(.+)|non(.+)|(.+?)[ _-]+\(?(?:negative|neg|absent|free)\)?"
     r"|(.*?\w)[ _]*\(?[-\N{MINUS SIGN}\N{EN DASH}](?:ve)?\)?"
 )
 # Not 1,000, which may be a thousand.

@@ -56,7 +56,9 @@ def test_a_sign_is_part_of_a_class_s_name(guess, present, absent, name):
     assert (corpus.schema.names, rows(corpus, name)) == ((name,), [[1], [0]])
 
 
-@pytest.mark.parametrize("labels", [("TB", "TB?"), ("Normal", "Edema?"), ("grade <2", "grade >2", "Normal")])
+@pytest.mark.parametrize(
+    "labels", [("TB", "TB?"), ("B", "B+", "Normal"), ("Normal", "Edema?"), ("grade <2", "grade >2", "Normal")]
+)
 def test_two_different_words_never_merge(guess, labels):
     with pytest.raises(DataError, match="Without the signs"):
         guess(listed(*labels))
@@ -89,6 +91,11 @@ def test_a_broad_word_leaves_the_kinds_open_and_each_level_counts(guess):
 @pytest.mark.parametrize("word", ["Possible pneumonia", "Pneumonia: suspected", "Abnormal", "Non-TB"])
 def test_a_word_that_does_not_settle_a_finding_leaves_it_null(guess, word):
     assert rows(guess(listed("Pneumonia", "TB", word)), "pneumonia") == [[1], [0], [None]]
+
+
+def test_a_finding_gathered_from_its_kinds_is_not_denied_by_what_may_be_one(guess):
+    corpus = guess(folders("Viral Pneumonia", "COVID", "Normal", "Negative for pneumonia"))
+    assert rows(corpus, "pneumonia") == [[1], [None], [0], [0]]
 
 
 def test_another_organ_s_finding_is_not_the_lung_s(guess):

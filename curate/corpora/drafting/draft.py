@@ -77,9 +77,7 @@ class Draft:
             return list(dict.fromkeys([*self.findings, *kinds]))
         diseases = self.findings.keys() - {NO_FINDING}
         others = diseases - set(paper_schema().names)
-        if not self.listing and not others and not self.narrower.keys() - self._stand_ins:
-            return []
-        if not self.findings:
+        if not self.findings or not (self.listing or others):
             return []
         # The set `all` has only what the source itself names.
         gathering = [

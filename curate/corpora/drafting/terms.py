@@ -77,6 +77,10 @@ def _leave_open(names: dict[str, str], draft: Draft) -> None:
         kinds = [names[kind] for kind in draft.narrower.get(name, [])]
         kinds += [finding for finding, terms in counted.items() if narrower.issuperset(terms)]
         mentioned = [each for each in _mentioned(term) if each in counted and term not in counted[each]]
+        # A source that names the finding itself has told it from those that may be it.
+        kinds += [
+            each for each in _may_be(name) if draft.findings.get(each) == [] and term not in counted[each]
+        ]
         for finding in dict.fromkeys([*kinds, *([] if is_known(term) else mentioned)]):
             if finding not in (name, NO_FINDING):
                 _open(finding, term, names, draft)
@@ -123,7 +127,9 @@ def _doubt_signs(names: dict[str, str], draft: Draft) -> None:
     first: dict[str, str] = {}
     for term, name in names.items():
         other = first.setdefault(name, term)
-        signs, others = (_SIGNS.findall(_unsigned(each)) for each in (term, other))
+        signs, others = (
+            _SIGNS.findall(_unsigned(each) if is_known(each) else each) for each in (term, other)
+        )
         if signs != others or (signs and is_known(term)):
             which = repr(term) if term == other else f"{other!r} and {term!r}"
             draft.doubts.append(
@@ -133,6 +139,10 @@ def _doubt_signs(names: dict[str, str], draft: Draft) -> None:
 
 def _gathered_by(name: str) -> str | None:
     return next((parent for parent, entry in vocabulary().findings.items() if name in entry.narrower), None)
+
+
+def _may_be(name: str) -> tuple[str, ...]:
+    return entry.may_be if (entry := vocabulary().findings.get(name)) else ()
 
 
 def _broader(term: str, present: Collection[str]) -> list[str]:
