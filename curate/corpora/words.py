@@ -35,7 +35,8 @@ VALUE_WORDS = {
 }
 
 _DENIAL = re.compile(
-    r"(?i)(?:non?|not|without|negative[ _]for)[ _-]+(?:evidence[ _]of[ _])?(.+)|non(.+)|(.+?)[ _-]+\(?(?:negative|neg|absent|free)\)?"
+    r"(?i)(?:non?|not|without|negative[ _]for)[ _-]+(?:evidence[ _]of[ _])?(.+)|non(.+)"
+    r"|(.+?)[ _-]+\(?(?:negative|neg|absent|free)\)?"
     r"|(.*?\w)[ _]*\(?[-\N{MINUS SIGN}\N{EN DASH}](?:ve)?\)?"
 )
 # Not 1,000, which may be a thousand.

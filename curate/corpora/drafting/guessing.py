@@ -34,7 +34,8 @@ from curate.vocabulary import name_of, word_key
 _BOX = ("xmin", "x1", "bbox", "x")
 # As a disease, such a class would count as negative for every other.
 _UNLABELLED = re.compile(
-    r"(?i)(?:un|no|not)[ _-]?(?:label(?:l?ed|s)?|annotated|classified|sorted|read|sure|clear)|to[ _-]?do|tbd|pending"
+    r"(?i)(?:un|no|not)[ _-]?(?:label(?:l?ed|s)?|annotated|classified|sorted|read|sure|clear)"
+    r"|to[ _-]?do|tbd|pending"
 )
 _MOST_VALUES_IN_A_FLAG = 8
 _MOST_OWN_FINDINGS = 300
