@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from curate.corpora.recognising import known_corpus
 from curate.errors import DataError, UsageError
 from curate.files import write_atomically
 from curate.images.source import Source
+from curate.privacy import local_ids
 from curate.stages.share.snapshots import local_copy, repository_in
 from curate.store.layout import Layout
 
@@ -84,7 +86,8 @@ def draft_for_build(
     if not reports and (known := known_corpus(Source(source))):
         folder = Layout(Path("curated", known)) if out is None else layout
         return Drafted(_suited(load_recipe(known), source), source, folder, None)
-    draft, source = draft_source(source if repository_in(place) else place, Joins(joined, only, reports))
+    joins = Joins(joined, only, reports, partial(local_ids, layout.root))
+    draft, source = draft_source(source if repository_in(place) else place, joins)
     if layout.drafted_recipe.is_file() and draft.path_parts:
         # However many files have come since, those that were there keep their names.
         earlier = parse_recipe(layout.drafted_recipe.read_bytes(), layout.recipe).table

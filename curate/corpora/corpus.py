@@ -13,7 +13,7 @@ from curate.corpora import attributes, labels
 from curate.corpora.findings import Choice, choose_findings, default_findings
 from curate.corpora.harmonising import FROM_TAG, harmonise
 from curate.corpora.joined_tables import give_views, join_tables
-from curate.corpora.locating import CorpusFiles, Labeller
+from curate.corpora.locating import CorpusFiles, Labeller, LocalIds
 from curate.corpora.recipe import Recipe
 from curate.corpora.treatments import read_treatments
 from curate.errors import DataError, UsageError
@@ -48,11 +48,12 @@ def read_corpus(
     join_columns: Sequence[str] = (),
     cache: Path | None = None,
     labeller: Labeller | None = None,
+    local_ids: LocalIds | None = None,
 ) -> Corpus:
     """Read and harmonise a corpus's tables; with no source, those that torchxrayvision carries."""
     choice = recipe if isinstance(recipe, Choice) else choose_findings(recipe, default_findings(recipe))
     recipe = choice.recipe
-    files = CorpusFiles(recipe, source, official, join, cache, labeller)
+    files = CorpusFiles(recipe, source, official, join, cache, labeller, local_ids)
     rows = _reader(recipe).read(files)
     if rows.rows.empty:
         raise DataError(f"{', '.join(files.checksums)} lists no image. Check that it is the whole table.")

@@ -10,7 +10,7 @@ from pandas.api.extensions import ExtensionArray
 from curate.corpora import attributes, demographics
 from curate.corpora.harmonising import FROM_TAG
 from curate.corpora.identifiers import IMAGE_SUFFIXES, checked_ids, image_ids, path_ends, place, stems
-from curate.corpora.locating import CorpusFiles
+from curate.corpora.locating import CorpusFiles, LocalIds
 from curate.corpora.recipe import is_free
 from curate.corpora.roles import filled_as, named_as
 from curate.corpora.tables import read_table
@@ -45,7 +45,7 @@ def join_tables(
     `only` names the columns to take. Without it, all are taken but those that could identify someone.
     """
     wanted, before = set(map(column_name, only)), set(table)
-    tables = {file: _read(file, table) for file in files.joined}
+    tables = {file: _read(file, table, files.local_ids) for file in files.joined}
     offered = {file: _columns_of(other, file) for file, (other, _, _) in tables.items()}
     known = [
         each for columns in offered.values() for pair in columns.items() for each in map(column_name, pair)
@@ -103,6 +103,7 @@ def lend_columns(
     wanted: Collection[str] | None,
     notices: list[Notice],
     lent: set[tuple[Path, str]],
+    local_ids: LocalIds | None,
 ) -> pd.DataFrame:
     """The tables' `wanted` columns, or all, as they are written, for a listing that has no labels of its own.
 
@@ -110,7 +111,7 @@ def lend_columns(
     """
     columns: dict[str, ExtensionArray] = {}
     for file in joined:
-        other, key, places = _read(file, keys)
+        other, key, places = _read(file, keys, local_ids)
         chosen = [name for name in other if wanted is None or column_name(name) in wanted]
         if key in keys and (chosen := [name for name in chosen if name not in columns and name != key]):
             distinct, positions = _match(keys, file, key, places, other[chosen], notices)
@@ -123,11 +124,14 @@ def give_views(joined: Sequence[Path]) -> bool:
     return any("view" in _columns_of(_read(file, pd.DataFrame())[0], file) for file in joined)
 
 
-def _read(file: Path, corpus: pd.DataFrame) -> tuple[pd.DataFrame, str, pd.DataFrame]:
+def _read(
+    file: Path, corpus: pd.DataFrame, local_ids: LocalIds | None = None
+) -> tuple[pd.DataFrame, str, pd.DataFrame]:
     """The table without its key, the corpus's column that the key matches, and the key's cells and places."""
     other = read_table(file, [spelling for spellings in _KEYS.values() for spelling in spellings])
     key, column = _key_of(other, file, ACCESSION in corpus and bool(corpus[ACCESSION].notna().any()))
-    return other, key, pd.DataFrame({"key": other.pop(column), "file": str(file), "row": other.index})
+    ids = local_ids(other.pop(column)) if local_ids else other.pop(column)
+    return other, key, pd.DataFrame({"key": ids, "file": str(file), "row": other.index})
 
 
 def _key_of(other: pd.DataFrame, file: Path, tagged: bool) -> tuple[str, str]:

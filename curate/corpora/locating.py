@@ -33,6 +33,10 @@ def checksum(file: SourceFile) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
+LocalIds = Callable[[pd.Series], pd.Series]
+"""Turns back the pseudonyms of an export, which a joined table may have in place of the corpus's IDs."""
+
+
 class CorpusFiles:
     """What a reader reads through, so that every table's checksum and every warning is recorded."""
 
@@ -44,6 +48,7 @@ class CorpusFiles:
         joined: Sequence[Path] = (),
         cache: Path | None = None,
         labeller: Labeller | None = None,
+        local_ids: LocalIds | None = None,
     ) -> None:
         self.recipe = recipe
         self.source = source
@@ -51,6 +56,7 @@ class CorpusFiles:
         self.joined = joined
         self.cache = cache  # For images that lie inside a table's file. None if they are not wanted.
         self.labeller = labeller
+        self.local_ids = local_ids
         self.borrowed: set[tuple[Path, str]] = set()  # The joined tables' columns that the reader took.
         self.checksums: dict[str, str] = {}
         self.notices: list[Notice] = []

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 import curate
 from curate.privacy import local_ids
 from curate.store import CuratedDataset
-from tests.privacy.hospital import NAMED, OF_PATIENTS, WITHHELD, found_in, image_id, pixels_of
+from tests.privacy.hospital import NAMED, OF_PATIENTS, WITHHELD, exported_rows, found_in, image_id, pixels_of
 
 
 def test_a_pack_has_the_exports_pseudonyms_and_paint_and_its_verdicts_come_home(hospital, own, tmp_path, cli):
@@ -43,3 +45,19 @@ def test_a_column_may_mix_both_forms_of_id(hospital):
     given = pd.Series([*names["pseudonym"], names["id"][0], "image-bbbbbbbbbbbbbbbb"], dtype="str")
 
     assert local_ids(hospital[0], given).tolist() == [*names["id"], names["id"][0], "image-bbbbbbbbbbbbbbbb"]
+
+
+def test_tables_that_come_back_under_pseudonyms_join(hospital, own, tmp_path):
+    sent = exported_rows(Path(hospital[1]["out"]))
+    tables = [tmp_path / "image_id.csv", tmp_path / "patient_id.csv"]
+    for table, name in zip(tables, ("first", "second"), strict=True):
+        sent[[table.stem]].assign(**{name: sent["pneumonia"].map({0: "A", 1: "B"})}).to_csv(
+            table, index=False
+        )
+
+    recipe = CuratedDataset(own).source / "recipe.yaml"
+    curate.build(recipe, out=own, join=tables, labels_only=True)
+
+    rows = CuratedDataset(own).rows().dropna(subset="first")
+    assert len(rows) == len(sent)
+    assert rows["first"].tolist() == rows["second"].tolist() == ["AB"[each] for each in rows["pneumonia"]]

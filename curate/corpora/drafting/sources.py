@@ -25,6 +25,7 @@ from curate.corpora.listings.folders import LEVEL, describe_paths, split_named, 
 from curate.corpora.listings.listing import list_source
 from curate.corpora.listings.paths import MASK_FOLDER, every_path, image_paths
 from curate.corpora.listings.rows import listing_keys
+from curate.corpora.locating import LocalIds
 from curate.corpora.readers.own_files import in_split_folder
 from curate.corpora.recipe import Listing
 from curate.corpora.tables import TABLE_SUFFIXES, opened, read_table
@@ -51,6 +52,7 @@ class Joins:
     tables: Sequence[Path] = ()
     columns: Collection[str] = ()
     reports: Sequence[str] = ()
+    local_ids: LocalIds | None = None
 
 
 def guess_source(source: Source, joins: Joins, *, dicom: bool = False) -> Draft:
@@ -287,7 +289,7 @@ def _guess(table: pd.DataFrame, draft: Draft, joins: Joins, source: Source) -> D
     ids = {f"{role}_id": own.get(role) for role in ("patient", "study")}
     keys = listing_keys(table, draft.path_parts, ids, source if draft.listing == "dicom" else None)
     only = set(map(column_name, joins.columns))
-    lent = lend_columns(joins.tables, keys, only or None, [], set())
+    lent = lend_columns(joins.tables, keys, only or None, [], set(), joins.local_ids)
     taken = {re.sub("_", "", column_name(name)) for name in table}
     lent = lent[[name for name in lent if re.sub("_", "", column_name(name)) not in taken]]
     # What the files themselves say stands, and the join fills their gaps.

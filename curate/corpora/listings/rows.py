@@ -31,7 +31,9 @@ def listed_rows(files: CorpusFiles, columns: Mapping[str, str], optional: Mappin
     ids = {key: columns.get(key) for key in ("patient_id", "study_id")}
     keys = listing_keys(table, layout.path_parts, ids, files.source if layout.listing == "dicom" else None)
     wanted = set(map(column_name, [*columns.values(), *optional.values()])) - set(map(column_name, table))
-    table = table.join(lend_columns(files.joined, keys, wanted, files.notices, files.borrowed))
+    table = table.join(
+        lend_columns(files.joined, keys, wanted, files.notices, files.borrowed, files.local_ids)
+    )
     label = f"{LISTING}, with {'what --join adds' if files.joined else 'no --join'},"
     columns = {key: name for key, name in optional.items() if name in table} | dict(columns)
     rows = places.assign(**{key: table[find_column(table, name, label)] for key, name in columns.items()})

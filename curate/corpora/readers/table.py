@@ -126,7 +126,9 @@ def _labelled_from_reports(
     """The text is read and let go: `--join-columns` or `table.columns.report` keeps it."""
     if lacking := {key: name for key, name in reports.items() if key not in rows}:
         keys = rows[[key for key in (*_KEYS.values(), ACCESSION) if key in rows]]
-        lent = lend_columns(files.joined, keys, set(map(column_name, lacking.values())), files.notices, set())
+        lent = lend_columns(
+            files.joined, keys, set(map(column_name, lacking.values())), files.notices, set(), files.local_ids
+        )
         if lent.columns.empty:
             raise UsageError(
                 f"--label-reports: no table, joined or not, has a column {min(lacking.values())!r}."

@@ -17,6 +17,7 @@ from curate.evidence.build import TREATMENTS, BuildSummary, Check
 from curate.execution import Executor
 from curate.files import hash_values
 from curate.images.source import FileNotInSource, Source
+from curate.privacy import local_ids
 from curate.schema import Notice, Status
 from curate.stages.build import imaging
 from curate.stages.build.balance import Balance, balance, not_balanced
@@ -111,6 +112,7 @@ class Build:
             join_columns=self.settings.join_columns,
             cache=None if self.settings.labels_only else self.writer.layout.cache("archives"),
             labeller=self.labeller,
+            local_ids=partial(local_ids, self.writer.layout.root),
         )
         try:
             return read()
