@@ -14,8 +14,9 @@ licence:
   slug: other
   url: https://www.rsna.org/education/ai-resources-and-training/ai-image-challenge/rsna-pneumonia-detection-challenge-2018
   terms: >-
-    For research, education and commercial use, with credit to the NIH Clinical Center and to RSNA as its terms
-    set out. A copy from Kaggle is also under that competition's rules.
+    For research, education and commercial use. Whoever shares it credits the NIH Clinical Center as the
+    provider, links to https://nihcc.app.box.com/v/ChestXray-NIHCC and to RSNA's page, and cites both papers.
+    A copy from Kaggle is also under that competition's rules, so share RSNA's own download.
   shareable: true
 citation: |
   @article{shih2019augmenting,
@@ -23,6 +24,12 @@ citation: |
     author = {Shih, George and Wu, Carol C. and Halabi, Safwan S. and others},
     journal = {Radiology: Artificial Intelligence},
     year = {2019}
+  }
+  @inproceedings{wang2017chestxray8,
+    title = {{ChestX-ray8}: Hospital-scale Chest X-ray Database and Benchmarks on Weakly-Supervised Classification and Localization of Common Thorax Diseases},
+    author = {Wang, Xiaosong and Peng, Yifan and Lu, Le and Lu, Zhiyong and Bagheri, Mohammadhadi and Summers, Ronald M.},
+    booktitle = {IEEE Conference on Computer Vision and Pattern Recognition},
+    year = {2017}
   }
 limits:
   - The images are ChestX-ray14's, so a model trained on that corpus, or on SIIM-ACR, may have seen them.

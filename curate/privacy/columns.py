@@ -14,8 +14,9 @@ from curate.wording import listed
 # HIPAA's Safe Harbor rule pools every age over 89.
 OLDEST_SHOWN = 90
 REPORT, MANUFACTURER = "report", "manufacturer"
-# What curate itself writes as a row's `label_source`. Any other is a recipe's words.
-LABEL_SOURCES = ("table", "none", "reviewed", "simulated review", "estimated")
+# The words that curate and its built-in recipes have for a row's `label_source`. Any other is the user's.
+LABEL_SOURCES = {"table", "none", "report-rules", "reviewed", "simulated review", "estimated"}
+LABEL_SOURCES |= {"radiologists", "radiologists-consensus", "physicians", "text-mining", "chexbert"}
 # A card shows an attribute's values if its name has only these words, which are about no one person.
 _IMPERSONAL = frozenset(
     f"{SOURCE} within {MANUFACTURER} scanner machine device detector vendor model modality portable "

@@ -21,6 +21,8 @@ def describe_server(result: Result) -> None:
 def describe_pack(result: Result) -> None:
     _describe_sample(result)
     say(f"Wrote {result['pack']}: {result['originals']:,} originals and {result['reports']:,} reports.")
+    if result["painted"]:
+        say(f"Text was painted out of {result['painted']:,} of its films. No tool can certify anonymity.")
     say("The reader opens index.html in it, and sends back the file that Save verdicts gives them.")
     suggest("curate", "review", "import", result["dataset"], "FILE")
 
