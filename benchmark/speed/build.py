@@ -11,7 +11,7 @@ from benchmark.speed import _corpora
 from benchmark.speed.harness import CURATE, Measurement, run, scratch_folder, seconds
 from curate.execution import Threads, available_cores
 from curate.images.source import Source
-from curate.stages.build.gathering import Gatherer
+from curate.stages.build.image_files import ImageFiles
 from curate.stages.build.matching import Wanted
 from curate.stages.build.transcode import prepare_to_decode
 from curate.store import CuratedDataset
@@ -62,8 +62,8 @@ def image_stage(scratch: Path, count: int, encode: _corpora.Encoder) -> tuple[fl
         cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
 
     def gather() -> None:
-        gatherer = Gatherer(Source(scratch / "raw"), Layout(scratch / "stage"), 512, Threads(WORKERS))
-        gatherer.gather(Wanted({path.stem for path in paths}, ()))
+        image_files = ImageFiles(Source(scratch / "raw"), Layout(scratch / "stage"), 512, Threads(WORKERS))
+        image_files.read(Wanted({path.stem for path in paths}, ()))
 
     with ThreadPoolExecutor(WORKERS) as pool:
         floor = seconds(lambda: list(pool.map(decode, paths)))

@@ -1,10 +1,11 @@
-"""CSV, TSV and xlsx files as rows of text, and the search for the header among those rows."""
+"""CSV, TSV, xlsx and JSON Lines files as rows of text, and the search for the header among those rows."""
 
 import bz2
 import csv
 import datetime
 import gzip
 import io
+import json
 import lzma
 import re
 import zipfile
@@ -115,6 +116,33 @@ def workbook_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> G
     # A workbook stores no trailing empty cells.
     grid.rows = ((number, row + [""] * (len(grid.header) - len(row))) for number, row in grid.rows)
     return grid
+
+
+def json_lines_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> Grid:
+    """An object on each line. A key that an object lacks is a blank cell."""
+    records = {}
+    for number, line in enumerate(text_lines(stream, label), 1):
+        try:
+            if line.strip():
+                records[number] = {key: _json_text(value) for key, value in json.loads(line).items()}
+        except (ValueError, AttributeError, RecursionError):
+            raise DataError(
+                f"{label}, line {number} is not one whole JSON object. Get the file again or, if it is not "
+                "JSON Lines, save it as .xlsx or .csv."
+            ) from None
+    if not (header := list(dict.fromkeys(chain.from_iterable(records.values())))):
+        raise DataError(f"{label} is empty. It needs a JSON object on each line.")
+    if bare := [number for number, record in records.items() if not record]:
+        raise DataError(
+            f"{label}, line {bare[0]} has no {header[0]!r}, nor any other key. Get the file again."
+        )
+    return Grid(header, ((n, [record.get(key, "") for key in header]) for n, record in records.items()))
+
+
+def _json_text(value: object) -> str:
+    return (
+        "|".join(map(_json_text, value)) if isinstance(value, list) else "" if value is None else str(value)
+    )
 
 
 def _records(lines: Iterator[str], delimiter: str, label: str) -> Iterator[tuple[int, list[str]]]:

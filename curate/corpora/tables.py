@@ -17,10 +17,9 @@ from xml.etree.ElementTree import ParseError
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
 import pyarrow.parquet as pq
 
-from curate.corpora.grids import OPENERS, Grid, delimited_grid, text_lines, unpacked, workbook_grid
+from curate.corpora.grids import OPENERS, Grid, delimited_grid, json_lines_grid, unpacked, workbook_grid
 from curate.errors import DataError, UsageError
 from curate.images.source import SourceFile
 from curate.vocabulary import word_key
@@ -34,6 +33,7 @@ TABLE_SUFFIXES = tuple(
 )
 # Small, so that a chunk is gone before it leaves the processor's cache or troubles the garbage collector.
 _CHUNK_ROWS = 256
+_GRIDS = {"xlsx": workbook_grid, "xlsm": workbook_grid, "jsonl": json_lines_grid, "json": json_lines_grid}
 _Chooser = Callable[[list[str]], dict[str, int]]
 
 
@@ -116,15 +116,11 @@ def opened(file: TableFile) -> Iterator[tuple[IO[bytes], str]]:
 def _read(file: TableFile, expected: Collection[str], choose: _Chooser) -> pd.DataFrame:
     label = label_of(file)
     with opened(file) as (stream, name):
-        if name.endswith((".xls", ".ods", ".numbers", ".json")):
+        if name.endswith((".xls", ".ods", ".numbers")):
             raise DataError(f"{label} is in a format that curate does not read. Save it as .xlsx or .csv.")
         if name.endswith((".parquet", ".pq")):
-            parquet = pq.ParquetFile(io.BytesIO(stream.read()))
-            return _from_arrow(parquet.schema_arrow, parquet.read, choose)
-        if name.endswith(".jsonl"):
-            table = pyarrow.json.read_json(io.BytesIO("".join(text_lines(stream, label)).encode()))
-            return _from_arrow(table.schema, table.select, choose)
-        read_grid = workbook_grid if name.endswith((".xlsx", ".xlsm")) else delimited_grid
+            return _read_parquet(stream, choose)
+        read_grid = _GRIDS.get(name.rpartition(".")[2], delimited_grid)
         grid = read_grid(stream, label, expected)
         return _collect(grid, choose(grid.header), label)
 
@@ -161,10 +157,11 @@ def _data_rows(grid: Grid, label: str) -> Iterator[tuple[int, list[str]]]:
             yield number, row
 
 
-def _from_arrow(schema: pa.Schema, read: Callable[[list[str]], pa.Table], choose: _Chooser) -> pd.DataFrame:
-    names = [field.name for field in schema if _is_text_like(field.type)]
+def _read_parquet(stream: IO[bytes], choose: _Chooser) -> pd.DataFrame:
+    file = pq.ParquetFile(io.BytesIO(stream.read()))
+    names = [field.name for field in file.schema_arrow if _is_text_like(field.type)]
     positions = choose([name.strip() for name in names])
-    table = read(list({names[position] for position in positions.values()}))
+    table = file.read(list({names[position] for position in positions.values()}))
     columns = {key: _as_text(table[names[position]]) for key, position in positions.items()}
     return _frame(columns, range(1, table.num_rows + 1))
 

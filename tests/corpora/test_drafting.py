@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import curate
 from curate.corpora import load_recipe
-from curate.corpora.drafting import guess_recipe, write_recipe
+from curate.corpora.drafting import Draft, guess_recipe, write_recipe
 from curate.corpora.recipe_files import parse_recipe
 from tests.corpora.downloads import images, write_files
 from tests.corpora.helpers import findings, notices, read
@@ -124,7 +124,9 @@ def test_a_second_hospital_s_draft_is_its_example_recipe(sample_data, cli, tmp_p
 @given(st.text(min_size=1, max_size=12).map(str.strip).filter(bool), st.text(max_size=12))
 def test_no_name_or_word_of_a_table_breaks_the_draft(column, word):
     table = pd.DataFrame({"labels": ["normal", word], "view": ["PA", word], f"x{column}": ["a.png", "b.png"]})
-    recipe = parse_recipe(write_recipe(guess_recipe(table), "own", "t.csv").encode(), Path("own.yaml"))
+    recipe = parse_recipe(
+        write_recipe(guess_recipe(table, Draft(file="t.csv")), "own").encode(), Path("own.yaml")
+    )
     assert recipe.table.columns.image == f"x{column}"
 
 

@@ -157,7 +157,10 @@ def test_chexpert_plus_joins_labels_by_path_and_leaves_the_unlabelled_null(read_
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [(plus_labels()[:-5], "line 2 is not one whole JSON object"), ("{}", "line 2 has no 'path_to_image'")],
+    [
+        (plus_labels()[:-5], "line 2 is not one whole JSON object"),
+        ("{}", "line 2 has no .* nor any other key"),
+    ],
     ids=["cut-short", "other-keys"],
 )
 def test_chexpert_plus_names_a_faulty_line(read_files, line, message):

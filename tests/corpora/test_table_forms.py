@@ -83,6 +83,7 @@ FORMATS = {
     "t.csv.xz": lzma.compress(CLEAN.encode()),
     "t.csv.zip": zipped(t=CLEAN),
     "t.tsv": CLEAN.replace(",", "\t"),
+    "t.jsonl": TYPED.to_json(orient="records", lines=True),
     "t.parquet": as_bytes(TYPED.to_parquet),
     "t.xlsx": as_bytes(TYPED.to_excel),
     "notes-first.xlsx": workbook(

@@ -4,7 +4,6 @@ import json
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from curate.corpora.drafting.draft import Draft
 from curate.corpora.listings.folders import LEVEL
@@ -36,8 +35,7 @@ _WORD_SECTIONS = {
 }
 
 
-def write_recipe(draft: Draft, name: str, file: str | None = None) -> str:
-    draft = draft if file is None else replace(draft, file=file)
+def write_recipe(draft: Draft, name: str) -> str:
     sections = [
         _heading(draft),
         _about(draft, name),

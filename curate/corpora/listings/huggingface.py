@@ -15,11 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from curate.cache_files import is_whole, remove_cached, writing_cached
 from curate.corpora.identifiers import IMAGE_SUFFIXES
 from curate.corpora.listings.folders import split_named
 from curate.corpora.tables import opened
 from curate.errors import DataError
-from curate.files import atomic_path, hash_values
+from curate.files import hash_values
 from curate.images.source import Source, SourceFile, member_path
 from curate.progress import progress_bar
 from curate.vocabulary import word_key
@@ -95,12 +96,12 @@ def uncover_images(shards: list[SourceFile], names: pd.Series, source: Source, c
     """Add the images to the source under `names`. They are copied to a zip, to be read in any order."""
     identity = hash_values([(shard.path, *shard.stat()) for shard in shards], names.tolist())[:24]
     packed = cache / f"embedded-{identity}.zip"
-    if not packed.exists():
+    if not is_whole(packed):
         for stale in cache.glob("embedded-*.zip"):
-            stale.unlink()
+            remove_cached(stale)
         with (
-            atomic_path(packed) as temporary,
-            zipfile.ZipFile(temporary, "w") as archive,
+            writing_cached(packed) as file,
+            zipfile.ZipFile(file, "w") as archive,
             progress_bar("Taking images from the dataset", len(names)) as advance,
         ):
             for name, content in zip(names, _contents(shards), strict=True):

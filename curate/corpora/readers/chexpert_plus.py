@@ -1,10 +1,7 @@
 """CheXpert Plus: a table of reports and demographics, joined to CheXbert's labels of each impression."""
 
-import json
-
 import pandas as pd
 
-from curate.corpora.grids import text_lines
 from curate.corpora.harmonising import SourceRows
 from curate.corpora.identifiers import image_ids
 from curate.corpora.joining import left_join
@@ -12,10 +9,6 @@ from curate.corpora.labels import devices_column, label_columns
 from curate.corpora.locating import CorpusFiles
 from curate.corpora.notices import count_rows
 from curate.corpora.readers.chexpert import describe_images
-from curate.corpora.tables import opened
-from curate.errors import DataError
-
-_REMEDY = "Take the file from chexbert_labels.zip again."
 
 
 def read(files: CorpusFiles) -> SourceRows:
@@ -46,26 +39,6 @@ def _read_labels(files: CorpusFiles) -> pd.DataFrame:
     file = files.choose(files.source.find("impression_fixed.json*") if files.source else [])
     if file is None:
         raise files.absent("impression_fixed.json (in chexbert_labels.zip)")
-    keys = {"path": "path_to_image"} | devices_column()
-    keys |= label_columns([*files.recipe.finding_terms, *files.recipe.other_terms])
-    records = {}
-    with opened(file) as (stream, _):
-        for number, line in enumerate(text_lines(stream, file.path), 1):
-            if line.strip():
-                records[number] = _cells(line, list(keys.values()), f"{file.path}, line {number}")
-    if not records:
-        raise DataError(f"{file.path} is empty. {_REMEDY}")
-    files.record(file)
-    labels = pd.DataFrame(list(records.values()), columns=list(keys), dtype="str")
-    labels = labels.assign(file=file.path, row=list(records))
+    terms = label_columns([*files.recipe.finding_terms, *files.recipe.other_terms])
+    labels = files.read(file, {"path": "path_to_image"} | devices_column() | terms)
     return labels.assign(image_id=image_ids(labels, "path", path_parts=3)).drop(columns="path")
-
-
-def _cells(line: str, keys: list[str], place: str) -> list[str]:
-    try:
-        record = json.loads(line)
-        return ["" if record[key] is None else str(record[key]) for key in keys]
-    except KeyError as error:
-        raise DataError(f"{place} has no {error}. {_REMEDY}") from None
-    except (ValueError, TypeError, RecursionError):
-        raise DataError(f"{place} is not one whole JSON object. {_REMEDY}") from None

@@ -11,7 +11,7 @@ from curate.errors import DataError
 from curate.images.source import Source
 from curate.schema import Notice, Status
 from curate.stages.build.copies import CONTRADICTED, pool_labels
-from curate.stages.build.gathering import Gatherer
+from curate.stages.build.image_files import ImageFiles
 from curate.stages.build.matching import Wanted
 
 _EXAMPLES = 3
@@ -34,7 +34,7 @@ def wanted_images(
 
 
 def account_for_images(
-    table: pd.DataFrame, images: pd.DataFrame, gatherer: Gatherer, cohort: Cohort, recipe: Recipe
+    table: pd.DataFrame, images: pd.DataFrame, image_files: ImageFiles, cohort: Cohort, recipe: Recipe
 ) -> pd.DataFrame:
     """Return `table`, which is sorted by `image_id`, judged with what its files tell."""
     files = images.reindex(table["image_id"]).set_axis(table.index)
@@ -48,9 +48,11 @@ def account_for_images(
     table["detail"] = table["detail"].fillna(files["fault"])
     status = table["status"].copy()
     status[(status == Status.KEPT) & files["key"].isna()] = Status.IMAGE_MISSING.value
-    untold = table["image_id"].isin(gatherer.absent | gatherer.ambiguous.keys())
+    untold = table["image_id"].isin(image_files.absent | image_files.ambiguous.keys())
     status[untold] = Status.IMAGE_MISSING.value
-    table.loc[untold, "detail"] = _AMBIGUOUS + table["image_id"][untold].map(gatherer.ambiguous).astype("str")
+    table.loc[untold, "detail"] = _AMBIGUOUS + table["image_id"][untold].map(image_files.ambiguous).astype(
+        "str"
+    )
     # A DICOM file that cannot be read has no view either, and the first fact is the cause of the second.
     no_view = (status == Status.OTHER_VIEW) & table["view"].isna()
     status[((status == Status.KEPT) | no_view) & files["fault"].notna()] = Status.IMAGE_UNREADABLE.value

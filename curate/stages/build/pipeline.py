@@ -23,7 +23,7 @@ from curate.stages.build import imaging
 from curate.stages.build.balance import Balance, balance, not_balanced
 from curate.stages.build.copies import mark_copies
 from curate.stages.build.earlier_ids import earlier_images, with_earlier_ids
-from curate.stages.build.gathering import Gatherer
+from curate.stages.build.image_files import ImageFiles
 from curate.stages.build.transcode import CacheDamaged, CachedImages, PixelCache
 from curate.store import BuildSettings
 from curate.store.decisions import DECISIONS
@@ -61,11 +61,13 @@ class Build:
             return self._run()
 
     def _run(self) -> bool:
-        gatherer = None
+        image_files = None
         if self.source is not None:
-            gatherer = Gatherer(Source(self.source), self.writer.layout, self.settings.size, self.executor)
+            image_files = ImageFiles(
+                Source(self.source), self.writer.layout, self.settings.size, self.executor
+            )
         earlier = earlier_images(self.writer.earlier, self.recipe)
-        corpus, fresh_ids = with_earlier_ids(self._read(gatherer), self.recipe, earlier)
+        corpus, fresh_ids = with_earlier_ids(self._read(image_files), self.recipe, earlier)
         origin, cohort = ", ".join(corpus.tables), Cohort(corpus.schema, self.settings)
         table = corpus.table.assign(split=assign_splits(corpus.table, self.settings))
         # A bad table or filter stops the build before hours of decoding. A table that passed before can wait,
@@ -78,16 +80,16 @@ class Build:
             checks()
 
         images, notices = None, []
-        if gatherer is not None and not self.settings.labels_only:
+        if image_files is not None and not self.settings.labels_only:
             wanted = imaging.wanted_images(table, cohort, corpus.paths, fresh_ids)
-            images = CachedImages(gatherer.pixels, gatherer.gather(wanted))
-            table = imaging.account_for_images(table, images.entries, gatherer, cohort, self.recipe)
+            images = CachedImages(image_files.pixels, image_files.read(wanted))
+            table = imaging.account_for_images(table, images.entries, image_files, cohort, self.recipe)
             table = mark_copies(
                 table, self.settings.split == "official", earlier["image_id"][earlier["held"]]
             )
-            imaging.require_images(table, self.recipe, gatherer.source)
-            notices += gatherer.notices
-            notices += imaging.image_notices(table, images.entries, corpus, self.recipe, gatherer.source)
+            imaging.require_images(table, self.recipe, image_files.source)
+            notices += image_files.notices
+            notices += imaging.image_notices(table, images.entries, corpus, self.recipe, image_files.source)
         else:
             table = cohort.judge(table)
         cohort.require_rows(table, origin, corpus.notices)
@@ -102,11 +104,11 @@ class Build:
         self._publish(corpus, self._as_ledger(table, cohort), images, notices, checks(), inputs)
         return True
 
-    def _read(self, gatherer: Gatherer | None) -> Corpus:
+    def _read(self, image_files: ImageFiles | None) -> Corpus:
         read = partial(
             read_corpus,
             self.choice,
-            gatherer.source if gatherer else None,
+            image_files.source if image_files else None,
             official=self.settings.split == "official",
             join=self.joined,
             join_columns=self.settings.join_columns,
@@ -117,9 +119,9 @@ class Build:
         try:
             return read()
         except FileNotInSource:
-            if gatherer is None or not gatherer.source.tars:
+            if image_files is None or not image_files.source.tars:
                 raise
-        gatherer.uncover_tables(with_images=not self.settings.labels_only)
+        image_files.uncover_tables(with_images=not self.settings.labels_only)
         return read()
 
     def _tables_unchanged(self, corpus: Corpus) -> bool:

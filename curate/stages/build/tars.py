@@ -3,12 +3,12 @@
 import json
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from curate.files import atomic_path, hash_values
+from curate.cache_files import is_whole, writing_cached
+from curate.files import hash_values
 from curate.images.limits import MAX_FILE_BYTES, Unreadable
-from curate.images.source import ARCHIVE_FAULTS, SourceFile, walk_tar
+from curate.images.source import SourceFile, walk_tar
 from curate.stages.build.transcode import Job
 
 _DOCUMENT_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml", ".parquet", ".xlsx", ".gz", ".tgz")
@@ -22,7 +22,7 @@ class Tar:
         self.file = file
         self._identity = hash_values(file.path, *file.stat())[:24]
         self.documents = cache / f"{self._identity}.zip"
-        self.scanned = self._is_whole()
+        self.scanned = is_whole(self.documents)
 
     def key(self, member: str) -> str:
         return f"{self._identity}/{member}"
@@ -38,7 +38,7 @@ class Tar:
         members: dict[str, None] = {}
         seen: set[str] = set()
         damaged = False
-        with atomic_path(self.documents) as temporary, zipfile.ZipFile(temporary, "w") as documents:
+        with writing_cached(self.documents) as file, zipfile.ZipFile(file, "w") as documents:
             try:
                 for member, size, read in walk_tar(self.file):
                     if member in seen:
@@ -55,15 +55,6 @@ class Tar:
                 damaged = True
             documents.writestr(_LISTING, json.dumps({"members": list(members), "damaged": damaged}))
         self.scanned = True
-
-    def _is_whole(self) -> bool:
-        """By the zip's own checksums. The listing comes last, so a directory that ends early lacks it."""
-        with suppress(*ARCHIVE_FAULTS, OSError, ValueError), zipfile.ZipFile(self.documents) as documents:
-            listed = documents.infolist()
-            # A damaged length can make one entry swallow the next as its comment.
-            intact = _LISTING in documents.namelist() and not any(member.comment for member in listed)
-            return intact and documents.testzip() is None
-        return False
 
 
 def _read_or_refuse(read: Callable[[], bytes], size: int) -> bytes | Unreadable:

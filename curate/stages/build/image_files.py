@@ -25,7 +25,7 @@ class _Place(NamedTuple):
     bytes: int
 
 
-class Gatherer:
+class ImageFiles:
     def __init__(self, source: Source, layout: Layout, size: int, executor: Executor) -> None:
         self.source = source
         self.pixels = PixelCache(layout.cache("pixels"), size)
@@ -50,7 +50,7 @@ class Gatherer:
                 self._scan(tar, lambda _: with_images, done)
             self.source.add_zip(tar.file.path, str(tar.documents))
 
-    def gather(self, wanted: Wanted) -> pd.DataFrame:
+    def read(self, wanted: Wanted) -> pd.DataFrame:
         """The cache's entry and the `source_path` of each image that was found, by `image_id`."""
         done = self._done()
         candidates = self._loose_files(wanted, done)
