@@ -1,13 +1,13 @@
 """The lists of the gate: which columns may leave, and which of their values a card may show."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
 from curate.conditions import NULL, Condition
 from curate.errors import UsageError
 from curate.privacy.pseudonyms import KINDS
-from curate.schema import SOURCE, Schema
+from curate.schema import SOURCE, Attribute, Schema
 from curate.vocabulary import column_name, did_you_mean, vocabulary
 from curate.wording import listed
 
@@ -17,6 +17,7 @@ REPORT, MANUFACTURER = "report", "manufacturer"
 # The words that curate and its built-in recipes have for a row's `label_source`. Any other is the user's.
 LABEL_SOURCES = {"table", "none", "report-rules", "reviewed", "simulated review", "estimated"}
 LABEL_SOURCES |= {"radiologists", "radiologists-consensus", "physicians", "text-mining", "chexbert"}
+_PLAIN_COLUMNS = ("view", "sex", "age_group", "split", "original_width", "original_height")
 # A card shows an attribute's values if its name has only these words, which are about no one person.
 _IMPERSONAL = frozenset(
     f"{SOURCE} within {MANUFACTURER} scanner machine device detector vendor model modality portable "
@@ -74,11 +75,14 @@ def numbered_values(ledger: pd.DataFrame, schema: Schema) -> dict[str, dict[str,
     return numbered
 
 
-def may_show(condition: Condition, columns: Sequence[str]) -> bool:
-    """Whether a condition of `--where` tells no more than `columns`, whose values are shown, do."""
+def may_show(condition: Condition, schema: Schema, attributes: Collection[Attribute] = ()) -> bool:
+    """Whether a condition of `--where` is on a listed column, or on `attributes` whose values are shown."""
     if condition.column == "age":
         return all(value == NULL or _is_shown_age(value) for value in condition.values)
-    return condition.column in columns and condition.column not in (*KINDS, REPORT)
+    # One number may be a person's own, where a range is not.
+    kinds = ("category",) if condition.operator in ("=", "!=") else ("category", "number")
+    shown = [each.name for each in attributes if each.kind in kinds]
+    return condition.column in (*schema.names, vocabulary().roles.devices, *_PLAIN_COLUMNS, *shown)
 
 
 def _is_shown_age(value: str) -> bool:

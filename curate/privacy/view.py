@@ -10,7 +10,7 @@ import pandas as pd
 from curate.conditions import Condition
 from curate.evidence.build import BuildSummary
 from curate.groups import OTHER
-from curate.privacy.columns import MANUFACTURER, OLDEST_SHOWN, may_show, numbered_values
+from curate.privacy.columns import OLDEST_SHOWN, may_show, numbered_values
 from curate.privacy.films import Films, Search
 from curate.privacy.notices import without_values
 from curate.privacy.origin import is_own
@@ -69,12 +69,10 @@ class Gated(CuratedDataset):
     def conditions(self) -> dict[str, str]:
         """Each condition of `--where` as it may be shown, by its own text."""
         schema = self.stored.schema
-        shown = [*schema.columns, "split", MANUFACTURER, "original_width", "original_height"]
-        shown += [each.name for each in schema.attributes if each.kind != "text"]
-        shown = [name for name in shown if name not in self.numbered]
+        shown = [each for each in schema.attributes if each.name not in self.numbered]
         return {
             str(each): str(each)
-            if (may_show(each, shown) if self.own else self._is_public(each))
+            if (may_show(each, schema, shown) if self.own else self._is_public(each))
             else f"{each.column}{each.operator}…"
             for each in self.stored.settings.conditions
         }

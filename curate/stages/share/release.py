@@ -110,8 +110,8 @@ class Release(Gated):
         shown, schema = {}, self.stored.schema
         for each in self.stored.settings.conditions:
             if self.own:
-                leaves = [*self.columns, "split"] if self.with_data else [*schema.columns, "split"]
-                hidden = None if may_show(each, leaves) else "…"
+                # Even on a column that leaves, a condition could name a value that does not.
+                hidden = None if may_show(each, schema) else "(withheld)"
             else:
                 is_local = each.column in self.withheld_columns or not self.licence.shareable
                 hidden = each.without_identifiers(schema) if is_local else None
