@@ -24,12 +24,13 @@ def predict(
     Args:
         model: A folder `models/MODEL/TRAIN` under the benchmark's `out`.
         images: A folder written by `curate build`, or any folder of PNG, JPEG or DICOM files.
-        out: The CSV file to write, which `evaluate` and `audit` take as their predictions.
+        out: The CSV file to write, which `evaluate` and `audit` take as their predictions. It has the
+            model's thresholds too, and marks the images `in_training`.
         split: Only this split of a dataset. By default, all of its rows.
 
     Returns:
-        `out`, the number of `images`, the `findings` and their `thresholds`, the files that were
-        `unreadable`, the `device`, and `warnings`.
+        `out`, the number of `images` and of those `in_training`, the `findings` and their `thresholds`,
+        the files that were `unreadable`, the `device`, and `warnings`.
     """
     if split is not None:
         require_choice("--split", split, SPLITS)

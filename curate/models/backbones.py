@@ -43,8 +43,12 @@ def choose_device(bf16: bool | None = None) -> Device:
     elif torch.backends.mps.is_available():
         name, native = "mps", False
     else:
-        name, native = "cpu", torch.cpu._is_avx512_bf16_supported()
+        name, native = "cpu", cpu_has_bf16()
     return Device(name, native if bf16 is None else bf16)
+
+
+def cpu_has_bf16() -> bool:
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def require_known(name: str) -> None:

@@ -12,9 +12,13 @@ from curate.errors import DataError
 from curate.files import hash_file, write_atomically
 from curate.models.embeddings import at_unit_scale, features_of
 from curate.models.heads import LinearHead
+from curate.models.pixels import Filter
+from curate.models.training_record import TrainingRecord
+from curate.store.migrate import upgrade_model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS, HEAD, CHECKSUMS = "config.json", "model.safetensors", "head.safetensors", "SHA256SUMS"
+RECORD = "training.safetensors"
 _REMEDY = "Copy the folder again, or repeat the `curate benchmark` command that wrote it."
 
 
@@ -23,6 +27,7 @@ class Preprocessing(BaseModel):
 
     stored_size: Annotated[int, Field(ge=16, le=8192)]
     size: Annotated[int, Field(ge=32, le=2048)]
+    filter: Filter = "bicubic"
     mean: tuple[float, float, float]
     std: tuple[float, float, float]
 
@@ -34,7 +39,8 @@ class Description(BaseModel):
     model: str
     method: Literal["probe", "fine-tune"]
     weights: str | None
-    precision: str
+    # That of its predictions. In bf16 they would stray from those of timm, which runs in full precision.
+    precision: str = "fp32"
     trained_on: str
     fingerprint: str
     synthetic: bool
@@ -46,6 +52,7 @@ class Description(BaseModel):
     # A head that cannot be the network's last layer lies in a file of its own.
     separate_head: bool = False
     unit_scale: bool = False
+    has_training_record: bool = True
     # The checksum of the cached model that this was made from.
     source: str
 
@@ -54,13 +61,15 @@ class Description(BaseModel):
         return list(self.thresholds)
 
 
-def save_model(folder: Path, description: Description, network: Any, head: LinearHead | None = None) -> None:
+def save_model(
+    folder: Path, description: Description, record: TrainingRecord, network: Any, head: LinearHead | None
+) -> Description:
     """Write a whole network, or a frozen one with the `head` that was fitted on its features."""
     from safetensors.torch import save
 
     from curate.models.backbones import timm_arguments
 
-    files = {}
+    files = {RECORD: record.as_bytes()}
     if head is not None and (layer := _attach(head, network, description)):
         files[HEAD] = save(layer)
         description = description.model_copy(update={"separate_head": True})
@@ -76,7 +85,12 @@ def save_model(folder: Path, description: Description, network: Any, head: Linea
         **({} if description.separate_head else {"label_names": description.findings}),
         "model_args": arguments,
         "pretrained_cfg": {key: network.pretrained_cfg[key] for key in kept if key in network.pretrained_cfg}
-        | {"input_size": [3, size, size], "crop_pct": 1.0, "crop_mode": "squash", "interpolation": "box"},
+        | {
+            "input_size": [3, size, size],
+            "crop_pct": 1.0,
+            "crop_mode": "squash",
+            "interpolation": description.preprocessing.filter,
+        },
         "findings": description.findings,
         **description.model_dump(),
     }
@@ -85,6 +99,7 @@ def save_model(folder: Path, description: Description, network: Any, head: Linea
     for name, content in files.items():
         write_atomically(folder / name, content)
     write_atomically(folder / CHECKSUMS, "".join(f"{hash_file(folder / name)}  {name}\n" for name in files))
+    return description
 
 
 def _attach(head: LinearHead, network: Any, description: Description) -> dict[str, Any] | None:
@@ -96,7 +111,7 @@ def _attach(head: LinearHead, network: Any, description: Description) -> dict[st
     weight = head.weights.astype(np.float64)
     arrays = {"weight": weight.T, "bias": head.bias - head.mean @ weight}
     tensors = {name: torch.tensor(array, dtype=torch.float32).contiguous() for name, array in arrays.items()}
-    if description.unit_scale or description.model in dinov2.ARCHITECTURES:
+    if description.model in dinov2.ARCHITECTURES:
         return tensors
     network.reset_classifier(len(head.bias))
     layer = network.get_classifier()
@@ -126,7 +141,9 @@ class SavedModel:
             raise DataError(f"{folder} is not a model folder. Give one such as {example}.")
         self._check(CONFIG)
         try:
-            self.description = Description.model_validate_json((folder / CONFIG).read_bytes())
+            self.description = Description.model_validate(
+                upgrade_model(json.loads((folder / CONFIG).read_bytes()))
+            )
         except ValidationError as error:
             fault = error.errors()[0]
             raise DataError(
@@ -137,6 +154,10 @@ class SavedModel:
             raise DataError(f"{folder / CONFIG} was written by a newer curate. Upgrade curate.")
         for name in (WEIGHTS, HEAD) if self.description.separate_head else (WEIGHTS,):
             self._check(name)
+        self.record = None
+        if self.description.has_training_record:
+            self._check(RECORD)
+            self.record = TrainingRecord.from_bytes((folder / RECORD).read_bytes())
 
     def predict(self, pixels: np.ndarray) -> np.ndarray:
         """The probability of each finding, for grey squares of bytes."""
@@ -152,7 +173,7 @@ class SavedModel:
 
     @cached_property
     def device(self) -> Any:
-        """In the precision of training, where this machine has it."""
+        """In the precision at which its thresholds were fixed, where this machine has it."""
         from curate.models.backbones import choose_device
 
         return choose_device(None if self.description.precision == "bf16" else False)

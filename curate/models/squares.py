@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
+from filelock import BaseFileLock, FileLock, Timeout
 
 from curate.cache_files import is_whole, write_cached, writing_cached
 from curate.errors import DataError
@@ -23,6 +25,12 @@ class Squares:
 
     size: int
     places: list[tuple[Path, int]]
+    # While it is held, no process clears the files away.
+    lease: BaseFileLock | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A worker's copy is covered by the lease of the process that started it."""
+        return Squares, (self.size, self.places)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -51,8 +59,12 @@ def store_squares(
     A caller that knows which `shards` hold the images spares the others.
     """
     folder = dataset.layout.cache("squares")
+    leases = folder / "leases"
+    leases.mkdir(parents=True, exist_ok=True)
+    lease = FileLock(leases / uuid4().hex, thread_local=False)
+    lease.acquire()
     units = [
-        (shard, folder / f"{shard.sha256[:32]}-{size}.bytes")
+        (shard, folder / f"{shard.sha256[:32]}-{size}-bicubic.bytes")
         for shard in (dataset.shards() if shards is None else shards)
     ]
     missing = [
@@ -60,8 +72,9 @@ def store_squares(
         for shard, path in units
         if not (is_whole(path.with_suffix(".parquet")) and is_whole(path))
     ]
-    if missing:
+    if not [path for path in leases.iterdir() if str(path) != lease.lock_file and _is_held(path)]:
         _remove_earlier_builds(folder, dataset)
+    if missing:
         with progress_bar("Decoding", sum(shard.rows for shard, _ in missing)) as advance:
             for count in (executor or Threads()).map(partial(_decode_shard, dataset, size), missing):
                 advance(count)
@@ -70,12 +83,22 @@ def store_squares(
         for _, path in units
         for number, image_id in enumerate(pd.read_parquet(path.with_suffix(".parquet"))["image_id"])
     }
-    return Squares(size, [places[image_id] for image_id in image_ids])
+    return Squares(size, [places[image_id] for image_id in image_ids], lease)
+
+
+def _is_held(lease: Path) -> bool:
+    """The system frees a lease when its process dies, and its file is then cleared away."""
+    try:
+        FileLock(lease).acquire(blocking=False).lock.release()
+    except Timeout:
+        return True
+    lease.unlink(missing_ok=True)
+    return False
 
 
 def _remove_earlier_builds(folder: Path, dataset: CuratedDataset) -> None:
     current = {shard.sha256[:32] for shard in dataset.shards()}
-    for path in folder.glob("*"):
+    for path in folder.glob("*.*"):
         # A name with a dot first is being written, perhaps by another process of the same training run.
         if path.name.removeprefix(".").partition("-")[0] not in current:
             path.unlink(missing_ok=True)

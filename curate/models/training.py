@@ -66,12 +66,13 @@ class Trainer:
         return float(total) / len(order)
 
     def logits(self, pixels: Squares) -> torch.Tensor:
+        """In full precision whatever that of training, so that every machine and timm repeat them."""
         self.network.eval()
         outputs = []
         with progress_bar("Predicting", len(pixels)) as advance:
             size = 4 * self.schedule.batch_size
             for batch in np.split(np.arange(len(pixels)), range(size, len(pixels), size)):
-                outputs.append(logits_of(pixels.read(batch), self.network, self.device))
+                outputs.append(logits_of(pixels.read(batch), self.network, Device(self.device.name)))
                 advance(len(batch))
         return torch.cat(outputs)
 

@@ -1,91 +1,139 @@
 """A saved model on a dataset or a folder of images, to a table of probabilities."""
 
-import csv
 import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from curate.corpora.identifiers import IMAGE_SUFFIXES
 from curate.errors import DataError, UsageError
 from curate.execution import Threads, available_cores
-from curate.files import atomic_path
+from curate.files import write_atomically
 from curate.images.decode import decode
-from curate.images.dicom_headers import read_header
+from curate.images.dicom_headers import Header, read_header
 from curate.images.limits import Unreadable, check_file_size
 from curate.images.normalise import normalise
 from curate.images.source import Source, SourceFile
-from curate.models.pixels import decode_square, squeeze
-from curate.models.saved import Description, Preprocessing, SavedModel
+from curate.models.embeddings import embed
+from curate.models.pixels import decode_grey, squeeze
+from curate.models.saved import Preprocessing, SavedModel
+from curate.models.sketches import Sketch, sketch
+from curate.models.training_record import patients_of
 from curate.progress import progress_bar
 from curate.store import CuratedDataset
 from curate.store.layout import Layout
 from curate.wording import listed
 
 BATCH = 64
-Named = tuple[str, np.ndarray]
+
+
+class Picture(NamedTuple):
+    name: str
+    square: np.ndarray
+    sketch: np.ndarray
+    header: Header = Header()
 
 
 def write_predictions(model: SavedModel, images: Path, out: Path, split: str | None) -> dict[str, Any]:
     about = model.description
-    header = ["image_id", *about.findings]
-    _check_out(out, header)
+    _check_out(out, about.findings)
     warnings = [
         "The model was trained on synthetic images, so it says nothing of real ones."
     ] * about.synthetic
     unreadable: dict[str, str] = {}
-    if is_dataset := Layout(images).ledger.exists() or Layout(images).private.exists():
-        dataset = CuratedDataset(images)
-        total, squares = _from_dataset(dataset, split, about.preprocessing.size)
-        warnings += _caveats(dataset, about, split)
+    is_dataset = Layout(images).ledger.exists() or Layout(images).private.exists()
+    if dataset := CuratedDataset(images) if is_dataset else None:
+        total, pictures = _from_dataset(dataset, split, about.preprocessing)
+        if (stored := about.preprocessing.stored_size) != (size := dataset.settings.size):
+            warnings.append(f"The model's dataset was built with --size {stored}, and this with {size}.")
     elif split is not None:
         raise UsageError(f"--split needs a folder written by `curate build`, and {images} is not one.")
     else:
         files, passed_over = _list_images(images)
-        total, squares = len(files), _from_files(files, about.preprocessing, unreadable)
+        total, pictures = len(files), _from_files(files, about.preprocessing, unreadable)
         warnings += [f"Archives that were not read: {listed(passed_over, most=3)}."] if passed_over else []
-    with (
-        atomic_path(out) as temporary,
-        temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
-        progress_bar("Predicting", total) as advance,
-    ):
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(header)
-        while batch := list(islice(squares, BATCH)):
-            names, pixels = zip(*batch, strict=True)
-            for name, probabilities in zip(names, model.predict(np.stack(pixels)), strict=True):
-                table.writerow([_as_text(name), *probabilities.tolist()])
+
+    # Made now, so that a folder that cannot be written is found before the work.
+    out.parent.mkdir(parents=True, exist_ok=True)
+    probabilities, sketches = [], []
+    headers: dict[str, Header] = {}
+    with progress_bar("Predicting", total) as advance:
+        while batch := list(islice(pictures, BATCH)):
+            probabilities.append(model.predict(np.stack([each.square for each in batch])))
+            sketches += [each.sketch for each in batch]
+            headers |= {each.name: each.header for each in batch}
             advance(len(batch))
-        if unreadable:
-            name, cause = next(iter(unreadable.items()))
-            fault = f"{len(unreadable):,} of {total:,} images could not be read, such as {name}: {cause}"
-            if len(unreadable) == total:
-                raise DataError(f"{images}: {fault}. Nothing was written.")
-            warnings.append(f"{fault}.")
+    if unreadable:
+        name, cause = next(iter(unreadable.items()))
+        fault = f"{len(unreadable):,} of {total:,} images could not be read, such as {name}: {cause}"
+        if len(unreadable) == total:
+            raise DataError(f"{images}: {fault}. Nothing was written.")
+        warnings.append(f"{fault}.")
+
+    table = pd.DataFrame(np.concatenate(probabilities), list(headers), about.findings)
+    table[[f"threshold_{finding}" for finding in about.findings]] = list(about.thresholds.values())
+    table["in_training"], remarks = _in_training(model, dataset, headers, np.stack(sketches))
+    text = table.rename(index=_as_text).to_csv(index_label="image_id", lineterminator="\n")
+    write_atomically(out, text.encode(errors="replace"))
     return {
         "out": str(out),
         "dataset": str(images) if is_dataset else None,
-        "images": total - len(unreadable),
+        "images": len(table),
+        "in_training": int(table["in_training"].sum()),
         "findings": about.findings,
         "thresholds": about.thresholds,
         "unreadable": unreadable,
         "device": str(model.device),
-        "warnings": warnings,
+        "warnings": warnings + remarks,
     }
 
 
-def _check_out(out: Path, header: list[str]) -> None:
+def _in_training(
+    model: SavedModel, dataset: CuratedDataset | None, headers: dict[str, Header], sketches: np.ndarray
+) -> tuple[pd.Series, list[str]]:
+    """By image, whether the model saw it or its patient, or null if that cannot be told; and any warning."""
+    names, about = list(headers), model.description
+    if model.record is None:
+        if dataset and dataset.manifest.fingerprint == about.fingerprint and not about.fold:
+            rows = patients_of(dataset)
+            seen = rows["patient_id"].isin(rows["patient_id"][rows["split"] != "test"])
+            return seen[names].astype("Int8"), []
+        return pd.Series(None, names, "Int8"), [
+            "This model's folder has no record of its training images, so none could be marked. Run its "
+            "`curate benchmark` again before scoring it on data that it may have seen."
+        ]
+    if dataset:
+        # Its other splits count too, as a picture there may give a patient away.
+        rows = patients_of(dataset)
+        if len(names) < len(rows):
+            sketches = embed(dataset, list(rows.index), Sketch(), description="Looking for training images")
+        else:
+            rows = rows.loc[names]
+    else:
+        facts = [(each.patient_id or name, each.patient_id, each.sex, "") for name, each in headers.items()]
+        rows = pd.DataFrame(facts, names, ["patient_id", "own_id", "sex", "corpus"])
+    marks, undecided = model.record.recognise(sketches, rows)
+    warning = (
+        f"The model was trained on patients with the IDs of {undecided:,} here, but under another recipe, "
+        "and no picture or sex shows them to be the same people. If they are, set their in_training to 1."
+    )
+    return pd.Series(marks, rows.index, "Int8")[names], [warning] * bool(undecided)
+
+
+def _check_out(out: Path, findings: list[str]) -> None:
     if out.suffix.lower() != ".csv" or out.is_dir():
         raise UsageError(f"--out must be a file ending in .csv; got {out}.")
     if out.exists() and out.stat().st_size:
         with out.open(encoding="utf-8", errors="replace", newline="") as file:
             found, first = (file.readline().rstrip("\r\n").split(",") for _ in range(2))
         # A table of labels may have the very same header, but it has whole numbers under it.
-        if found != header or all(re.fullmatch(r"(-?\d(\.0)?)?", cell) for cell in first[1 - len(header) :]):
+        header, cells = ["image_id", *findings], first[1 - len(found) :][: len(findings)]
+        if found[: len(header)] != header or all(re.fullmatch(r"(-?\d(\.0)?)?", cell) for cell in cells):
             raise UsageError(
                 f"{out} holds something other than predictions of these findings, so it was left alone. "
                 "Give --out another name."
@@ -97,23 +145,21 @@ def _as_text(name: str) -> str:
     return f"./{name}" if name.startswith(tuple("=+-@\t\r")) else name
 
 
-def _from_dataset(dataset: CuratedDataset, split: str | None, size: int) -> tuple[int, Iterator[Named]]:
+def _from_dataset(
+    dataset: CuratedDataset, split: str | None, steps: Preprocessing
+) -> tuple[int, Iterator[Picture]]:
     dataset.require_images("`curate predict`")
     shards = [shard for shard in dataset.shards() if split in (None, shard.split)]
     if not shards:
         raise UsageError(f"{dataset.folder} has no {split} split. Choose another, or leave out --split.")
-    squares = Threads(available_cores()).map(
-        lambda image: (image[0], decode_square(image[1], size)), dataset.images(None, shards)
+    pictures = Threads(available_cores()).map(
+        lambda image: _picture(image[0], decode_grey(image[1]), steps), dataset.images(None, shards)
     )
-    return sum(shard.rows for shard in shards), squares
+    return sum(shard.rows for shard in shards), pictures
 
 
-def _caveats(dataset: CuratedDataset, about: Description, split: str | None) -> Iterator[str]:
-    if dataset.manifest.fingerprint == about.fingerprint and (about.fold or split in (None, "train")):
-        seen = "most of its patients, in every split" if about.fold else "its training split"
-        yield f"The model was trained on this dataset, so its predictions for {seen} are too good."
-    if (stored := about.preprocessing.stored_size) != dataset.settings.size:
-        yield f"The model's dataset was built with --size {stored}, and this with {dataset.settings.size}."
+def _picture(name: str, pixels: np.ndarray, steps: Preprocessing) -> Picture:
+    return Picture(name, squeeze(pixels, steps.size, steps.filter), sketch(pixels))
 
 
 def _list_images(folder: Path) -> tuple[list[SourceFile], list[str]]:
@@ -137,21 +183,25 @@ def _is_dicom(file: SourceFile) -> bool:
         return True  # So that it is counted, with the cause.
 
 
-def _from_files(files: list[SourceFile], steps: Preprocessing, unreadable: dict[str, str]) -> Iterator[Named]:
-    for file, square in zip(
-        files, Threads(available_cores()).map(partial(_square, steps), files), strict=True
+def _from_files(
+    files: list[SourceFile], steps: Preprocessing, unreadable: dict[str, str]
+) -> Iterator[Picture]:
+    for file, picture in zip(
+        files, Threads(available_cores()).map(partial(_read, steps), files), strict=True
     ):
-        if isinstance(square, Unreadable):
-            unreadable[file.path] = str(square).rstrip(".")
+        if isinstance(picture, Unreadable):
+            unreadable[file.path] = str(picture).rstrip(".")
         else:
-            yield file.path, square
+            yield picture
 
 
-def _square(steps: Preprocessing, file: SourceFile) -> np.ndarray | Unreadable:
+def _read(steps: Preprocessing, file: SourceFile) -> Picture | Unreadable:
     """By the steps of a build and then of training, so that a file and its stored image give one result."""
     try:
         check_file_size(file.path, file.stat()[0])
-        return squeeze(normalise(decode(file.read(), steps.stored_size), steps.stored_size), steps.size)
+        content = file.read()
+        pixels = normalise(decode(content, steps.stored_size), steps.stored_size)
+        return _picture(file.path, pixels, steps)._replace(header=read_header(content) or Header())
     except Unreadable as error:
         return error
     except OSError as error:

@@ -21,7 +21,7 @@ def test_weights_that_cannot_be_loaded_are_an_error(monkeypatch):
     def offline(*arguments, **options):
         raise OSError("no route to host")
 
-    monkeypatch.setattr(timm.models._builder, "load_pretrained", offline)
+    monkeypatch.setattr(timm, "create_model", offline)
     with pytest.raises(DataError, match=r"no route to host.*--no-pretrained"):
         load_backbone("test_resnet")
 

@@ -48,3 +48,16 @@ def test_workers_give_the_same_transformed_items(phantom_dataset, start):
 def test_a_wrong_argument_is_named(built_phantom, option):
     with pytest.raises(curate.UsageError, match=f"^{next(iter(option))} must be"):
         curate.torch_dataset(built_phantom("chestxray14"), **option)
+
+
+def test_an_open_dataset_outlives_a_prune_and_its_files_go_once_it_is_closed(phantom_dataset, tmp_path):
+    folder = phantom_dataset()
+    earlier = curate.torch_dataset(folder, size=16)
+    first, files = earlier[0], {path for path, _ in earlier.squares.places}
+    (tmp_path / "list.csv").write_text(f"image_id\n{first['image_id']}\n")
+    curate.prune(folder, list=tmp_path / "list.csv")
+    assert len(curate.torch_dataset(folder, size=16)) == len(earlier) - 1
+    assert torch.equal(pickle.loads(pickle.dumps(earlier))[0]["image"], first["image"])
+    del earlier
+    curate.torch_dataset(folder, size=16)
+    assert not all(path.exists() for path in files)

@@ -37,6 +37,8 @@ def predict(
 
 def _describe(result: Result) -> None:
     say(f"Wrote the probabilities of {result['images']:,} images to {result['out']}, on {result['device']}.")
+    if seen := result["in_training"]:
+        say(f"The model learnt from {seen:,} of them or their patients. `curate evaluate` leaves those out.")
     for warning in result["warnings"]:
         warn(warning)
     if result["dataset"]:

@@ -18,7 +18,7 @@ class Thumbnails:
     key: str = f"thumbnails-{SIDE}"
 
     def encode(self, pngs: Sequence[bytes]) -> np.ndarray:
-        return np.stack([decode_square(png, SIDE) for png in pngs])
+        return np.stack([decode_square(png, SIDE, "area") for png in pngs])
 
 
 def shrink(thumbnails: np.ndarray, side: int) -> np.ndarray:

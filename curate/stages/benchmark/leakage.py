@@ -1,55 +1,26 @@
-"""Test data that a model has learnt from: an image stops the run, and a patient is reported."""
+"""Test data that a model has learnt from: an image stops the run, and a patient is kept out of training."""
 
 from collections.abc import Sequence
 from itertools import chain, permutations
 
-import cv2
-import numpy as np
 import pandas as pd
 
 from curate.errors import DataError
 from curate.execution import Executor
 from curate.models.embeddings import embed
-from curate.models.pixels import decode_square
+from curate.models.sketches import Sketch, find_copies
 from curate.stages.benchmark.participants import Participant
-from curate.wording import listed
-
-# A resized, re-encoded copy stays above this, and two radiographs of one patient far below it.
-SAME_PICTURE = 0.95
-_SIDE, _MARGIN, _LENGTH, _BLOCK = 64, 6, 256, 512
-
-
-class Sketch:
-    """A short vector per image. The product of two is about the correlation of the images' fine detail."""
-
-    key = "sketch-1"
-
-    def encode(self, pngs: Sequence[bytes]) -> np.ndarray:
-        details = np.stack([_detail(png).ravel() for png in pngs])
-        # Fixed random signs: drawn from a bit stream, which NumPy keeps the same in every release.
-        signs = (np.random.PCG64(0).random_raw((details.shape[1], _LENGTH)) & 1).astype(np.float32) * 2 - 1
-        sketches = details @ signs
-        # A blank image has no detail, so it is a copy of nothing.
-        return (sketches / np.maximum(np.linalg.norm(sketches, axis=1, keepdims=True), 1)).astype(np.float16)
-
-
-def _detail(png: bytes) -> np.ndarray:
-    small = decode_square(png, _SIDE).astype(np.float32)
-    fine = (small - cv2.GaussianBlur(small, (0, 0), 2))[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
-    # Without the margin and with square roots, a shared marker or frame cannot outweigh ribs and vessels.
-    fine = np.copysign(np.sqrt(np.abs(fine)), fine) * (np.abs(fine) > 0.01)
-    return fine - fine.mean()
+from curate.wording import counted, listed
 
 
 def describe_shared_patients(member: Participant) -> str | None:
-    """An official split is kept as published, even where it puts a patient on both sides."""
-    tested = set(member.test["patient_id"])
-    shared = tested & {*member.train["patient_id"], *member.validation["patient_id"]}
-    if not shared:
+    if member.leaking.empty:
         return None
     return (
-        f"The training or validation split of {member.name} has {len(shared):,} of its {len(tested):,} test "
-        "patients too, so its figures on itself may be too good, and its drops elsewhere too large."
+        f"The split of {member.name} has {member.leaking['patient_id'].nunique():,} of its "
+        f"{member.test['patient_id'].nunique():,} test patients in training or validation too. Their "
+        f"{counted(len(member.leaking), 'image')} there went unused, so that no model is tested on a patient "
+        "whom it saw."
     )
 
 
@@ -67,21 +38,10 @@ def refuse_leaks(participants: Sequence[Participant], executor: Executor) -> Non
     for source, target in chain.from_iterable(pairs):
         is_seen = (source.rows["split"] != "test").to_numpy()
         is_tested = target.rows["image_id"].isin(target.test["image_id"]).to_numpy()
-        tested, seen = _copies(sketches[target.name][is_tested], sketches[source.name][is_seen])
-        if len(tested):
-            raise _refusal(
-                source, target, target.rows[is_tested].iloc[tested], source.rows[is_seen].iloc[seen]
-            )
-
-
-def _copies(queries: np.ndarray, pool: np.ndarray) -> tuple[list[int], list[int]]:
-    pool = pool.astype(np.float32)
-    found: dict[int, int] = {}
-    for start in range(0, len(queries) if len(pool) else 0, _BLOCK):
-        likeness = queries[start : start + _BLOCK].astype(np.float32) @ pool.T
-        for row in np.flatnonzero(likeness.max(axis=1) >= SAME_PICTURE):
-            found[start + int(row)] = int(likeness[row].argmax())
-    return list(found), list(found.values())
+        originals = find_copies(sketches[target.name][is_tested], sketches[source.name][is_seen])
+        if (is_copy := originals >= 0).any():
+            tested, seen = target.rows[is_tested][is_copy], source.rows[is_seen].iloc[originals[is_copy]]
+            raise _refusal(source, target, tested, seen)
 
 
 def _refusal(source: Participant, target: Participant, tested: pd.DataFrame, seen: pd.DataFrame) -> DataError:

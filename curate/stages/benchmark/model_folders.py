@@ -13,6 +13,7 @@ from curate.errors import DataError, UsageError
 from curate.evidence.benchmark import RunSummary
 from curate.files import write_atomically
 from curate.models.saved import Description, Preprocessing, SavedModel, is_model_folder, save_model
+from curate.models.training_record import TrainingRecord
 from curate.resources import resource_folder
 from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.learners import Probe, learnable_findings
@@ -31,20 +32,17 @@ class ModelFolder:
     def write(self, protocol: Protocol, summary: RunSummary) -> None:
         """An earlier run's folder is kept if it holds this very model, which spares loading the network."""
         source = checksum(self.task.folder / self.task.learner.file_name)
+        fingerprint = self.train.dataset.manifest.fingerprint
         try:
             saved = SavedModel(self.path).description
-            is_current = (saved.source, saved.fingerprint) == (
-                source,
-                self.train.dataset.manifest.fingerprint,
-            )
+            is_current = (saved.source, saved.fingerprint) == (source, fingerprint)
         except DataError:
             is_current = False
         if not is_current:
-            self._save(protocol, source)
-            saved = Description.model_validate_json((self.path / "config.json").read_bytes())
+            saved = self._save(protocol, source)
         write_atomically(self.path / "README.md", self._card(saved, summary))
 
-    def _save(self, protocol: Protocol, source: str) -> None:
+    def _save(self, protocol: Protocol, source: str) -> Description:
         from curate.models.backbones import load_backbone
 
         task, learner, fit = self.task, self.task.learner, self.task.details()
@@ -65,7 +63,6 @@ class ModelFolder:
             model=learner.model,
             method=protocol.method,
             weights=fit.weights,
-            precision=learner.device.precision,
             trained_on=self.train.name,
             fingerprint=manifest.fingerprint,
             synthetic=manifest.synthetic,
@@ -79,7 +76,11 @@ class ModelFolder:
             ),
             source=source,
         )
-        save_model(self.path, description, network, head)
+        # The validation images chose its penalty or epoch, and its thresholds.
+        seen = [
+            image_id for part in (*task.train.parts, *task.validation.parts) for image_id in part.image_ids
+        ]
+        return save_model(self.path, description, TrainingRecord.of(self.train.dataset, seen), network, head)
 
     def _card(self, about: Description, summary: RunSummary) -> str:
         templates = Environment(
@@ -91,6 +92,7 @@ class ModelFolder:
         return templates.get_template("README.md.j2").render(
             about=about,
             summary=summary,
+            device=self.task.details().device,
             images=len(self.task.train.targets),
             licence=(self.train.dataset.manifest.recipe.get("licence") or {}).get("name"),
             cells=[

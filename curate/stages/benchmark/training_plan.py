@@ -27,7 +27,7 @@ class Plan:
     protocol: Protocol
     participants: Sequence[Participant]
     tested: list[Participant]
-    # None leaves the precision to this machine's hardware.
+    # Whether whole networks train in bf16. None leaves it to this machine's hardware.
     bf16: bool | None = None
     grid: dict[tuple[str, Participant], list[Task]] = field(default_factory=dict)
     baselines: dict[tuple[str, Participant], list[Task]] = field(default_factory=dict)
@@ -129,7 +129,8 @@ def _learner(plan: Plan, model: str, pretrained: bool) -> Learner:
 
 def _probe(plan: Plan, model: str, pretrained: bool, hide_centre: float = 0.0) -> Probe:
     protocol = plan.protocol
-    backbone = Backbone(model, pretrained, protocol.size, hide_centre, protocol.seed, plan.bf16)
+    # A probe fitted on features in bf16 would give other probabilities on a machine without it.
+    backbone = Backbone(model, pretrained, protocol.size, hide_centre, protocol.seed, bf16=False)
     return Probe(backbone, protocol.c_values)
 
 

@@ -1,8 +1,10 @@
 """Models outlive the run and its cache; and what the cache holds is never trusted blindly."""
 
+import io
 import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 import timm
 import torch
 import yaml
+from PIL import Image
 
 import curate
 from curate.models.backbones import choose_device
@@ -26,7 +29,7 @@ PROTOCOLS = {"probe": {}, "fine-tune": {"training": {"max_epochs": 1}}}
 def set_precision(patch, bf16):
     patch.setattr(torch.cuda, "is_available", lambda: False)
     patch.setattr(torch.backends.mps, "is_available", lambda: False)
-    patch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bf16)
+    patch.setattr("curate.models.backbones.cpu_has_bf16", lambda: bf16)
     assert choose_device().bf16 == bf16
 
 
@@ -73,7 +76,7 @@ def recorded(root, method):
 def assert_predicts_as_recorded(root, method):
     curate.predict(model_of(root, method), root / "data", out=root / "again.csv", split="test")
     again, expected = pd.read_csv(root / "again.csv", index_col="image_id"), recorded(root, method)
-    assert set(again) == set(expected)
+    assert set(again) == {*expected, *(f"threshold_{name}" for name in expected), "in_training"}
     assert np.allclose(again.loc[expected.index, expected.columns], expected, atol=1e-3)
     assert expected.std().max() > 1e-4
 
@@ -127,7 +130,7 @@ def test_predict_refuses_what_it_cannot_use_and_overwrites_no_labels(trained, tm
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
-@pytest.mark.parametrize("name", ["config.json", "model.safetensors", "SHA256SUMS"])
+@pytest.mark.parametrize("name", ["config.json", "model.safetensors", "training.safetensors", "SHA256SUMS"])
 def test_a_damaged_model_folder_is_an_error_that_names_the_file(trained, tmp_path, name, damage):
     folder = shutil.copytree(model_of(trained, "probe"), tmp_path / "model")
     damage(folder / name)
@@ -170,12 +173,72 @@ def test_results_name_the_weights_and_a_probe_on_random_ones_follows_the_seed(ro
     assert_predicts_as_recorded(root, "probe")
 
 
-@pytest.mark.parametrize("method", PROTOCOLS)
-def test_another_precision_is_another_model(root, method, monkeypatch):
+@pytest.mark.parametrize(
+    ("method", "expected"), [("probe", (0, "cpu (fp32)")), ("fine-tune", (1, "cpu (bf16)"))]
+)
+def test_only_the_training_of_a_whole_network_is_in_half_precision(root, method, expected, monkeypatch):
     set_precision(monkeypatch, bf16=True)
     # Emulated bf16 is slow, and only the label is at stake here.
     monkeypatch.setattr(
         "curate.models.backbones.Device.autocast", lambda self: torch.autocast("cpu", enabled=False)
     )
     result = benchmark(root, method)
-    assert (result["trained"], result["device"]) == (1, "cpu (bf16)")
+    assert (result["trained"], result["device"]) == expected
+    assert SavedModel(model_of(root, method)).device.precision == "fp32"
+
+
+def predicted(root, images, model=None):
+    result = curate.predict(model or model_of(root, "probe"), images, out=root / "marked.csv")
+    return pd.read_csv(root / "marked.csv", index_col="image_id"), result
+
+
+def test_the_saved_threshold_is_used_and_no_patient_of_training_is_scored(root):
+    curate.build(
+        "chestxray14", source=root / "raw", out=root / "again", size=48, seed=5, views="PA,AP", cohort="all"
+    )
+    learnt = CuratedDataset(root / "data").rows("default").query("split != 'test'")
+    rows = CuratedDataset(root / "again").rows().set_index("image_id")
+    is_seen = rows["patient_id"].isin(learnt["patient_id"])
+    assert (is_seen & ~rows.index.isin(learnt["image_id"])).any()
+    table, _ = predicted(root, root / "again")
+    assert table["in_training"].to_dict() == is_seen.astype(int).to_dict()
+
+    (model,) = curate.evaluate(root / "again", root / "marked.csv", split="all", out=root / "scores")[
+        "models"
+    ]
+    saved = SavedModel(model_of(root, "probe")).description.thresholds
+    assert (model["in_training"], model["images"]) == (is_seen.sum(), (~is_seen).sum())
+    assert model["threshold_values"] == pytest.approx(
+        {name: saved[name] for name in model["findings"] if saved[name]}
+    )
+    stored = b"".join(path.read_bytes() for path in model_of(root, "probe").iterdir())
+    assert not any(image_id.encode() in stored for image_id in learnt["image_id"])
+
+
+def test_a_training_picture_is_known_under_another_name_and_size(root):
+    dataset, expected = CuratedDataset(root / "data"), {}
+    splits = dataset.rows("default").set_index("image_id")["split"]
+    (root / "loose").mkdir()
+    for number, (image_id, png) in enumerate(dataset.images(splits.index)):
+        Image.open(io.BytesIO(png)).resize((120, 120), Image.Resampling.BILINEAR).save(
+            root / "loose" / f"{number}.jpg", quality=95
+        )
+        expected[f"{number}.jpg"] = int(splits[image_id] != "test")
+    assert predicted(root, root / "loose")[0]["in_training"].to_dict() == expected
+
+
+def test_another_hospitals_patients_with_the_same_numbers_are_not_marked(root):
+    draw_corpus("chestxray14", root / "raw2", patients=60, size=48, seed=7)
+    curate.build("chestxray14", source=root / "raw2", out=root / "other", size=40)
+    here, there = (set(CuratedDataset(root / name).rows()["patient_id"]) for name in ("data", "other"))
+    assert len(here & there) > 10
+    assert predicted(root, root / "other")[1]["in_training"] == 0
+
+
+def test_a_model_of_format_1_predicts_what_it_did(tmp_path):
+    """Release 0.2.0 wrote the folder and the table, from synthetic phantoms. Never regenerate them."""
+    kept = Path(__file__).parents[2] / "compatibility" / "format-2-model"
+    table, result = predicted(tmp_path, kept / "images", kept / "model")
+    expected = pd.read_csv(kept / "predictions.csv", index_col="image_id")
+    assert np.allclose(table.loc[expected.index, expected.columns], expected, rtol=0, atol=1e-4)
+    assert table["in_training"].isna().all() and "no record of its training" in result["warnings"][-1]
