@@ -17,17 +17,18 @@ from curate.evidence.benchmark import MACRO
 from curate.measure.agreement import share_by_patient, stratified_proportion
 from curate.measure.bootstrap import Resamples
 from curate.measure.intervals import difference
-from curate.measure.metrics import auroc_interval, calibration_bins, share_of
+from curate.measure.metrics import auroc_interval, share_of
+from curate.measure.outcomes import calibration_bins
 from curate.measure.sample_metrics import Row, Sample, differences
 from curate.stages.audit.doubts import GOOD
 from curate.stages.cards.census import Census
 from curate.vocabulary import schema_of
 
-TARGET = 0.92
-POSITIVE_PATIENTS = (1, 2, 3, 5, 10, 30)
+TARGET = 0.93
+POSITIVE_PATIENTS = (1, 2, 3, 5, 10, 30, 50, 100)
 IMAGES = ("one", "several")
-PATIENTS, RESAMPLES = 150, 127
-METRICS = ("auroc", "auprc", "sensitivity", "specificity", "f1", "ber", "ece")
+PATIENTS, RESAMPLES = 300, 255
+METRICS = ("auroc", "auprc", "sensitivity", "specificity", "f1", "ber", "ppv", "npv", "brier", "ece")
 # By finding: how far its cases stand out, and the share of them that show at all. The AUROCs are 0.70, 0.85,
 # 0.95 and 0.79, and the first three are perfectly calibrated.
 FINDINGS = {"a": (0.74, 1.0), "b": (1.47, 1.0), "c": (2.33, 1.0), "d": (2.8, 0.6)}
@@ -64,6 +65,9 @@ def true_figures(prevalence: float, strength: float) -> dict[tuple[str, str], fl
             "specificity": specificity,
             "f1": 2 * prevalence * sensitivity / (prevalence + called),
             "ber": 1 - (sensitivity + specificity) / 2,
+            "ppv": prevalence * sensitivity / called,
+            "npv": (1 - prevalence) * specificity / (1 - called),
+            "brier": prevalence * ill @ (1 - said) ** 2 + (1 - prevalence) * healthy @ said**2,
             "ece": np.abs(np.bincount(calibration_bins(said), excess)).sum().round(6),
         }
         found |= {(finding, metric): float(value) for metric, value in figures.items()}
@@ -103,8 +107,10 @@ def model_trials(
     here: Ward, there: Ward, strong: dict[tuple[str, str], float], weak: dict[tuple[str, str], float]
 ) -> Iterator[Trial]:
     thresholds, scores = probability(np.array(CUT), here.prevalence), here.predict(1)
-    first = here.sample.measure(scores, thresholds)
-    second, elsewhere = (ward.sample.measure(ward.predict(WEAKER), thresholds) for ward in (here, there))
+    first = here.sample.measure(scores, thresholds, metrics=METRICS)
+    second, elsewhere = (
+        ward.sample.measure(ward.predict(WEAKER), thresholds, metrics=METRICS) for ward in (here, there)
+    )
     gap = {key: strong[key] - weak[key] for key in strong}
 
     def judged(kind: str, rows: Iterator[Row], truth: dict[tuple[str, str], float]) -> Iterator[Trial]:

@@ -12,16 +12,6 @@ FORMAT_VERSION = 1
 # Stands in a finding's place for the mean over findings.
 MACRO = "macro"
 UNDERDIAGNOSIS = "underdiagnosis"
-METRIC_TITLES = {
-    "auroc": "AUROC",
-    "auprc": "AUPRC",
-    "f1": "F1",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ber": "Balanced error",
-    "ece": "Calibration error",
-    UNDERDIAGNOSIS: "Under-diagnosis",
-}
 # A figure that rests on fewer patients than this, with or without the finding, is marked.
 FEW_PATIENTS = 10
 # With fewer patients than this on either side, a finding is not tested.

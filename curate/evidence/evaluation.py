@@ -2,11 +2,13 @@
 
 from typing import ClassVar, Literal
 
+from pydantic import Field
+
 from curate.evidence.base import Summary
 from curate.evidence.benchmark import Interval, Shortfall
 
-# Where the thresholds came from: the validation split, a benchmark's own file, or nowhere.
-ThresholdSource = Literal["validation", "file", "none"]
+# Where the thresholds came from: a rule on the validation split, the predictions, `--threshold`, or nowhere.
+ThresholdSource = Literal["validation", "file", "given", "none"]
 
 
 class EvaluationSummary(Summary):
@@ -19,10 +21,18 @@ class EvaluationSummary(Summary):
     dataset: str
     split: str
     images: int
-    """Those of the split that have a prediction."""
+    """Those that were scored."""
     missing_images: int
     unknown_images: int
     thresholds: ThresholdSource
+    threshold_source: str = ""
+    """In words that read on from "the threshold was"."""
+    threshold_values: dict[str, float] = Field(default_factory=dict)
+    """By finding, where it has just one."""
+    in_training: int = 0
+    """Images left out because the model saw them or their patients."""
+    unit: str = "image"
+    reference: str = "the dataset's labels"
     findings: list[str]
     """Those that were scored."""
     normal: str | None

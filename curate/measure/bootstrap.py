@@ -17,6 +17,8 @@ CONFIDENCE = 0.95
 TAIL = (1 - CONFIDENCE) / 2
 # Few enough resamples at a time that a block of weights stays in the processor's cache.
 _BLOCK = 128
+# Beyond this many rows, the resamples take short cuts that leave the figures themselves exact.
+_LARGE, _MOST_GROUPS = 20_000, 4096
 
 
 class Estimate(NamedTuple):
@@ -30,33 +32,45 @@ class Resamples:
 
     def __init__(self, patients: ArrayLike, count: int = 1000, seed: int = 34) -> None:
         names, self.patient_of_row = np.unique(np.asarray(patients), return_inverse=True)
-        self.patients = len(names)
-        self.count = count
+        self.is_large = len(self.patient_of_row) > _LARGE
         generator = np.random.default_rng(seed)
-        self.weights = np.ones((1 + count, self.patients), np.uint8)
+        # Many patients are drawn in random groups. A figure's spread stays the same, and costs far less.
+        self._drawn_with, units = self.patient_of_row, len(names)
+        if self.is_large and units > _MOST_GROUPS:
+            self._drawn_with, units = (
+                (generator.permutation(units) % _MOST_GROUPS)[self._drawn_with],
+                _MOST_GROUPS,
+            )
+        self.weights = np.ones((1 + count, units), np.uint8)
         for resample in self.weights[1:]:
-            drawn = generator.integers(self.patients, size=self.patients)
-            resample[:] = np.bincount(drawn, minlength=self.patients)
+            resample[:] = np.bincount(generator.integers(units, size=units), minlength=units)
+        # Single precision holds counts exactly, and halves the work.
         self._blocks = [
-            self.weights[start : start + _BLOCK].T.copy() for start in range(0, 1 + count, _BLOCK)
+            self.weights[start : start + _BLOCK].T.astype(np.float32, order="C")
+            for start in range(0, 1 + count, _BLOCK)
         ]
 
     def count_patients(self, rows: np.ndarray) -> int:
-        return len(np.unique(self.patient_of_row[rows]))
+        return int(np.count_nonzero(np.bincount(self.patient_of_row[rows])))
 
     def totals(
-        self, rows: np.ndarray, bins: np.ndarray, size: int, values: np.ndarray | None = None
+        self, rows: np.ndarray, bins: np.ndarray, size: int, values: np.ndarray
     ) -> Iterator[np.ndarray]:
-        """Add each of `rows` (or its value) to its bin; yield `size`-by-draws arrays, a block at a time."""
-        values = np.ones(len(rows)) if values is None else values
-        present, columns = np.unique(self.patient_of_row[rows], return_inverse=True)
-        membership = sparse.csr_array((values, (bins, columns)), shape=(size, len(present)))
+        """Add the value of each of `rows` to its bin; yield `size`-by-draws arrays, a block at a time."""
+        cells = values.astype(np.float32), (bins, self._drawn_with[rows])
+        membership = sparse.csr_array(cells, shape=(size, self.weights.shape[1]))
         for block in self._blocks:
-            yield membership @ block[present].astype(np.float64)
+            yield (membership @ block).astype(np.float64)
 
-    def counts(self, rows: np.ndarray, bins: np.ndarray, size: int) -> np.ndarray:
-        """Draws of how many of `rows` lie in each bin."""
-        return np.hstack(list(self.totals(rows, bins, size)))
+    def counts(
+        self, rows: np.ndarray, bins: np.ndarray, size: int, values: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Draws of how many of `rows` lie in each of a few bins, or of the sum of their `values`."""
+        units = self.weights.shape[1]
+        sums = np.bincount(bins * units + self._drawn_with[rows], values, size * units).reshape(size, units)
+        draws = np.hstack([sums.astype(np.float32) @ block for block in self._blocks], dtype=np.float64)
+        draws[:, 0] = sums.sum(axis=1)
+        return draws
 
     def share(self, hits: np.ndarray, among: np.ndarray) -> np.ndarray:
         """Draws of the share of the rows marked in `among` that are marked in `hits`."""

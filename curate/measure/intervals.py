@@ -2,9 +2,10 @@
 
 Resamples of a few patients show too little spread, and of one patient none. So each interval starts from
 what theory says of that many patients, and believes the observed spread as the patients grow in number.
+With plenty of them it keeps only its skew from theory, and is as wide as the plain bootstrap's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan, nan, sqrt
@@ -13,11 +14,15 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, stdtrit
 
-from curate.measure.bootstrap import TAIL, Estimate, mean_of
+from curate.measure.bootstrap import TAIL, Estimate, estimate, mean_of, ratio
 
 # Theory counts for as much as the spread observed among this many patients.
 _PRIOR_PATIENTS = 10
 _Z = 1.96
+# Patients with a finding, and without it, from which an interval is as wide as the bootstrap's.
+PLENTY = 50
+# The bootstrap runs a little narrow on fifty patients, so this much is added at most.
+_MOST_WIDENING = 1.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,8 @@ class Measure:
     patients: float
     # Noise only ever adds to such a figure, so its errors do not cancel in a mean or a difference.
     is_lifted: bool = False
+    # Whether the resamples can be believed as they are.
+    is_plentiful: bool = False
 
     @property
     def value(self) -> float:
@@ -41,7 +48,30 @@ class Measure:
 
     @property
     def complement(self) -> "Measure":
-        return replace(self, draws=1 - self.draws, low=1 - self.high, high=1 - self.low)
+        return self.through(lambda values: 1 - values)
+
+    def through(self, function: Callable[[np.ndarray], np.ndarray]) -> "Measure":
+        """The measure of a figure that rises or falls with this one."""
+        low, high = np.sort(function(np.array([self.low, self.high])))
+        return replace(self, draws=function(self.draws), low=float(low), high=float(high))
+
+    def sized(self) -> "Measure":
+        """With plenty of patients, both margins are scaled to the width that the resamples show."""
+        if not self.is_plentiful or self.is_lifted or not self.high > self.low:
+            return self
+        # Percentiles and the standard deviation each give that width, and their mean is steadier than either.
+        _, low, high = estimate(self.draws)
+        width = (high - low) / 2 + _Z * sqrt(variance_of(self.draws))
+        scale = width * min(_student(self.patients) / _Z, _MOST_WIDENING) / (self.high - self.low)
+        # Far less spread than theory allows means that there is hardly anything to resample.
+        if not scale > 0.5:
+            return replace(self, is_plentiful=False)
+        # A margin never grows on the side of a near bound, such as 1, which it could then pass.
+        below, above = scale * (self.value - self.low), scale * (self.high - self.value)
+        if scale > 1:
+            spare = (scale - 1) * min(below, above) / scale
+            below, above = (below + spare, above - spare) if below > above else (below - spare, above + spare)
+        return replace(self, low=self.value - below, high=self.value + above)
 
     @property
     def without_interval(self) -> "Measure":
@@ -55,10 +85,10 @@ class Measure:
         return deviations / spread if spread > 1e-12 else np.zeros_like(deviations)
 
 
-def effective_patients(patient_of_row: np.ndarray) -> float:
+def effective_patients(patient_of_row: np.ndarray, weights: np.ndarray | None = None) -> float:
     """Kish's count: the patients, or fewer where some weigh more by having more images."""
-    images = np.bincount(patient_of_row)
-    return len(patient_of_row) ** 2 / float(images @ images) if len(patient_of_row) else 0.0
+    images = np.bincount(patient_of_row, weights)
+    return float(images.sum() ** 2 / (images @ images)) if len(patient_of_row) else 0.0
 
 
 def share(draws: np.ndarray, patients: float) -> Measure:
@@ -94,6 +124,15 @@ def auroc_bounds(value: float, variance: float, positives: float, negatives: flo
     )
 
 
+def percentile(draws: np.ndarray, patients: float) -> Measure:
+    """The percentiles of the resamples, widened as Student's interval is."""
+    value, low, high = estimate(draws)
+    widening = _student(patients) / _Z
+    return Measure(
+        draws, value - widening * max(value - low, 0), value + widening * max(high - value, 0), patients
+    )
+
+
 def absolute_sum(parts: np.ndarray, patients: float) -> Measure:
     """The sum of the sizes of `parts`, which is parts by draws.
 
@@ -116,17 +155,28 @@ def mean(measures: Sequence[Measure]) -> Measure:
     draws = mean_of([each.draws for each in measures])
     # A few patients may be the cases of several findings, whose errors then agree more than resamples show.
     widening = np.sqrt([1 + 0.5 / each.patients for each in measures])
-    return _combined(draws, measures, np.full(len(measures), 1 / len(measures)), widening)
+    return _combined(draws, measures, np.full(len(measures), 1 / len(measures)), widening).sized()
 
 
 def difference(first: Measure, second: Measure) -> Measure:
     """`first` minus `second`, measured on different patients."""
-    return _combined(first.draws - second.draws, (first, second), np.array([1.0, -1.0]))
+    return _combined(first.draws - second.draws, (first, second), np.array([1.0, -1.0])).sized()
+
+
+def quotient(first: Measure, second: Measure) -> Measure:
+    """One share over another, measured on different patients."""
+    if not (first.value and second.value):
+        high = first.high / second.value if second.value else nan
+        return Measure(ratio(first.draws, second.draws), 0, high, min(first.patients, second.patients))
+    logs = (
+        each.through(lambda shares: np.log(np.where(shares > 0, shares, nan))) for each in (first, second)
+    )
+    return difference(*logs).through(np.exp)
 
 
 def paired_difference(first: Measure, second: Measure) -> Measure:
     """`first` minus `second`, measured on the same patients, whose common luck cancels."""
-    apart = difference(first, second)
+    apart = _combined(first.draws - second.draws, (first, second), np.array([1.0, -1.0]))
     patients = apart.patients
     if apart.is_lifted or isnan(apart.low) or patients < 2:
         return apart
@@ -135,7 +185,7 @@ def paired_difference(first: Measure, second: Measure) -> Measure:
     margin = _student(patients) * sqrt(variance_of(apart.draws) + unseen)
     return replace(
         apart, low=max(apart.low, apart.value - margin), high=min(apart.high, apart.value + margin)
-    )
+    ).sized()
 
 
 def variance_of(draws: np.ndarray) -> float:
@@ -166,7 +216,11 @@ def _combined(
 
     below, above = map(margin, np.where(weights > 0, [lows, highs], [highs, lows]))
     value = float(draws[0])
-    return Measure(draws, value - below, value + above, min(each.patients for each in measures), is_lifted)
+    patients, is_plentiful = (
+        min(each.patients for each in measures),
+        all(each.is_plentiful for each in measures),
+    )
+    return Measure(draws, value - below, value + above, patients, is_lifted, is_plentiful)
 
 
 def _design_effect(value: float, patients: float, observed: float, expected: float) -> tuple[float, float]:
@@ -175,13 +229,13 @@ def _design_effect(value: float, patients: float, observed: float, expected: flo
     Near 0 or 1 the observed spread rests on the few patients who went the other way.
     """
     informed = 2 * min(value, 1 - value) * (patients - 1)
-    ratio = observed * patients / (patients - 1) / expected if informed > 0 else 0.0
-    return toward_theory(ratio, informed), _PRIOR_PATIENTS + informed
+    effect = observed * patients / (patients - 1) / expected if informed > 0 else 0.0
+    return toward_theory(effect, informed), _PRIOR_PATIENTS + informed
 
 
-def toward_theory(ratio: float, informed: float) -> float:
+def toward_theory(effect: float, informed: float) -> float:
     """Draw a ratio of observed to expected variance toward 1, the more so the fewer patients showed it."""
-    return (_PRIOR_PATIENTS + informed * ratio) / (_PRIOR_PATIENTS + informed)
+    return (_PRIOR_PATIENTS + informed * effect) / (_PRIOR_PATIENTS + informed)
 
 
 def _student(patients: float) -> float:

@@ -1,113 +1,161 @@
-"""Classification metrics, equal to scikit-learn's, on a sample and on all of its resamples at once."""
+"""Every metric, declared once. Result files, the report's tables, cards and help follow this list."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from math import isnan, nan
+from typing import Literal
 
 import numpy as np
 from scipy.stats import rankdata
 
+from curate.evidence.benchmark import UNDERDIAGNOSIS
 from curate.measure import intervals
 from curate.measure.bootstrap import Estimate, Resamples, ratio
-from curate.measure.intervals import Measure, effective_patients
+from curate.measure.intervals import Measure, effective_patients, quotient
+from curate.measure.outcomes import Outcomes, has_both_classes
 
-RANKING_METRICS = ("auroc", "auprc")
-THRESHOLD_METRICS = ("sensitivity", "specificity", "f1", "ber")
-CALIBRATION_BINS = 10
-# On fewer patients AUPRC, F1 and calibration error are too biased for any interval to hold.
-FEWEST_FOR_INTERVAL = 10
-
-
-class ThresholdCurve(NamedTuple):
-    """The F1 of calling `score >= threshold` positive, at every distinct score in rising order."""
-
-    thresholds: np.ndarray
-    f1: np.ndarray
-
-    def best(self) -> float:
-        """The threshold of highest F1; of equals, the lowest, which misses the fewest."""
-        return float(self.thresholds[np.argmax(self.f1)])
+# The table of a paper in which a metric stands, in the order of the report. The last three need a threshold.
+Kind = Literal["ranking", "calibration", "threshold", "counts", "predictive"]
+HIGHER, LOWER = 1, -1
+_EXACT, _BOOTSTRAP, _LOG_MOVER = "Clopper–Pearson", "percentile bootstrap", "MOVER on the log scale"
 
 
-def has_both_classes(labels: np.ndarray) -> bool:
-    return bool((labels == 1).any() and (labels == 0).any())
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    kind: Kind
+    function: Callable[[Outcomes], Measure]
+    # The method by which `function` gives an interval.
+    interval: str = ""
+    # Which way is better. Without one, two models are not compared by it.
+    direction: int = 0
+    # Whether a mean over findings, or a gap between groups, means anything.
+    is_averaged: bool = True
+
+    @property
+    def needs_threshold(self) -> bool:
+        return self.kind not in ("ranking", "calibration")
 
 
-def threshold_curve(labels: np.ndarray, scores: np.ndarray) -> ThresholdCurve:
-    """Rows whose label is NaN are left out."""
-    known = ~np.isnan(labels)
-    thresholds, level = np.unique(scores[known], return_inverse=True)
-    called = np.bincount(level)[::-1].cumsum()[::-1]
-    found = np.bincount(level, weights=labels[known])[::-1].cumsum()[::-1]
-    return ThresholdCurve(thresholds, 2 * found / (called + found[0]))
+def _auprc(of: Outcomes) -> Measure:
+    return of.if_enough(of.share(of.ranking[1], of.positive), of_positives=True)
 
 
-def calibration_bins(scores: np.ndarray) -> np.ndarray:
-    return np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], scores)
+def _prevalence(of: Outcomes) -> Measure:
+    return of.share(of.mean(of.positive), of.everyone)
+
+
+def _f1(of: Outcomes) -> Measure:
+    # F1 rises with a plain share: the true positives among the rows that are positive or are called so.
+    _, false_alarms, missed, found = of.confusion
+    draws = np.where(missed + found > 0, ratio(found, found + missed + false_alarms), nan)
+    f1 = of.share(draws, of.positive | of.called).through(lambda overlap: 2 * overlap / (1 + overlap))
+    return of.if_enough(replace(f1, patients=of.sensitivity.patients), of_positives=True)
+
+
+def _balanced_error(of: Outcomes) -> Measure:
+    return intervals.mean([of.sensitivity, of.specificity]).complement
+
+
+def _ppv(of: Outcomes) -> Measure:
+    return of.share(ratio(of.confusion[3], of.confusion[1::2].sum(axis=0)), of.called)
+
+
+def _npv(of: Outcomes) -> Measure:
+    return of.share(ratio(of.confusion[0], of.confusion[::2].sum(axis=0)), ~of.called)
+
+
+def _lr_positive(of: Outcomes) -> Measure:
+    return quotient(of.sensitivity, of.specificity.complement)
+
+
+def _lr_negative(of: Outcomes) -> Measure:
+    return quotient(of.sensitivity.complement, of.specificity)
+
+
+def _ppv_there(of: Outcomes) -> Measure:
+    return quotient(of.specificity.complement, of.sensitivity).through(lambda each: 1 / (1 + each / of.odds))
+
+
+def _npv_there(of: Outcomes) -> Measure:
+    return _lr_negative(of).through(lambda each: 1 / (1 + each * of.odds))
+
+
+def _calibration_error(of: Outcomes) -> Measure:
+    return of.if_enough(of.calibration_error)
+
+
+def _brier(of: Outcomes) -> Measure:
+    return of.resampled(of.mean((of.scores - of.positive) ** 2))
+
+
+def _slope(of: Outcomes) -> Measure:
+    return of.resampled(of.recalibration(slope=True))
+
+
+def _intercept(of: Outcomes) -> Measure:
+    return of.resampled(of.recalibration(slope=False))
+
+
+def _cell(name: str, title: str, *, positive: bool, called: bool) -> Metric:
+    def count(of: Outcomes) -> Measure:
+        return of.count((of.positive == positive) & (of.called == called))
+
+    return Metric(name, title, "counts", count, is_averaged=False)
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("auroc", "AUROC", "ranking", lambda of: of.auroc, "Newcombe", HIGHER),
+        Metric("auprc", "AUPRC", "ranking", _auprc, _EXACT, HIGHER),
+        Metric("prevalence", "Prevalence", "ranking", _prevalence, _EXACT),
+        Metric("sensitivity", "Sensitivity", "threshold", lambda of: of.sensitivity, _EXACT, HIGHER),
+        Metric("specificity", "Specificity", "threshold", lambda of: of.specificity, _EXACT, HIGHER),
+        Metric("f1", "F1", "threshold", _f1, _EXACT, HIGHER),
+        Metric("ber", "Balanced error", "threshold", _balanced_error, "MOVER", LOWER),
+        _cell("tp", "True positives", positive=True, called=True),
+        _cell("fp", "False positives", positive=False, called=True),
+        _cell("fn", "False negatives", positive=True, called=False),
+        _cell("tn", "True negatives", positive=False, called=False),
+        Metric("ppv", "PPV", "predictive", _ppv, _EXACT, HIGHER),
+        Metric("npv", "NPV", "predictive", _npv, _EXACT, HIGHER),
+        Metric("lr_positive", "LR+", "predictive", _lr_positive, _LOG_MOVER, is_averaged=False),
+        Metric("lr_negative", "LR−", "predictive", _lr_negative, _LOG_MOVER, is_averaged=False),
+        Metric("ppv_at_prevalence", "Adjusted PPV", "predictive", _ppv_there, _LOG_MOVER, is_averaged=False),
+        Metric("npv_at_prevalence", "Adjusted NPV", "predictive", _npv_there, _LOG_MOVER, is_averaged=False),
+        Metric("brier", "Brier score", "calibration", _brier, _BOOTSTRAP, LOWER),
+        Metric("calibration_slope", "Slope", "calibration", _slope, _BOOTSTRAP, is_averaged=False),
+        Metric(
+            "calibration_intercept", "Intercept", "calibration", _intercept, _BOOTSTRAP, is_averaged=False
+        ),
+        Metric("ece", "Calibration error", "calibration", _calibration_error, "bootstrap of the bins", LOWER),
+    )
+}
+AVERAGED = tuple(name for name, metric in METRICS.items() if metric.is_averaged)
+COMPARED = tuple(name for name, metric in METRICS.items() if metric.direction)
+RANKING_METRICS = tuple(name for name in COMPARED if METRICS[name].kind == "ranking")
+# With the false positive rate of the normal class, which is a row of results but no finding's own metric.
+REPORTED = METRICS | {
+    UNDERDIAGNOSIS: replace(
+        METRICS["specificity"], name=UNDERDIAGNOSIS, title="Under-diagnosis", direction=LOWER
+    )
+}
+
+
+def measure_all(outcomes: Outcomes, names: Iterable[str] = METRICS) -> dict[str, Measure]:
+    """Those of the metrics that are defined on these outcomes."""
+    wanted = [METRICS[name] for name in names if outcomes.has_threshold or not METRICS[name].needs_threshold]
+    measures = {metric.name: metric.function(outcomes) for metric in wanted}
+    return {name: measure for name, measure in measures.items() if not isnan(measure.value)}
 
 
 def binary_metrics(
-    labels: np.ndarray, scores: np.ndarray, resamples: Resamples, threshold: float | np.ndarray = np.nan
+    labels: np.ndarray, scores: np.ndarray, resamples: Resamples, threshold: float | np.ndarray = nan
 ) -> dict[str, Measure]:
-    """`auroc`, `auprc`, `prevalence`, `ece` and, given a threshold, `THRESHOLD_METRICS`.
-
-    Rows whose label is NaN are left out. Without both a positive and a negative there are no metrics.
-    """
-    if not has_both_classes(labels):
-        return {}
-    rows = np.flatnonzero(~np.isnan(labels))
-    positive, scores = labels[rows] == 1, scores[rows].astype(np.float64)
-    patients, called = resamples.patient_of_row[rows], scores >= np.broadcast_to(threshold, len(labels))[rows]
-    positives, negatives = (effective_patients(patients[side]) for side in (positive, ~positive))
-    auroc, auprc = _ranking_metrics(rows, positive, scores, resamples)
-    bounds = intervals.auroc_bounds(float(auroc[0]), intervals.variance_of(auroc), positives, negatives)
-    metrics = {
-        "auroc": Measure(auroc, *bounds, min(positives, negatives)),
-        "auprc": _if_enough(intervals.share(auprc, positives), patients[positive]),
-    }
-
-    # One product fills the confusion matrix's four bins and, after them, the calibration bins.
-    bins = np.r_[2 * positive + called, 4 + calibration_bins(scores)]
-    values = np.r_[np.ones(len(rows)), scores - positive]
-    totals = np.hstack(list(resamples.totals(np.tile(rows, 2), bins, 4 + CALIBRATION_BINS, values)))
-    confusion, images = totals[:4], totals[:4].sum(axis=0)
-    if not np.isnan(threshold).any():
-        metrics |= confusion_metrics(confusion, positive, called, patients)
-    error = intervals.absolute_sum(ratio(totals[4:], images), min(positives, negatives))
-    metrics["ece"] = _if_enough(error, patients[positive], patients[~positive])
-    metrics["prevalence"] = intervals.share(
-        ratio(confusion[2:].sum(axis=0), images), effective_patients(patients)
-    )
-    return metrics
-
-
-def confusion_metrics(
-    confusion: np.ndarray, positive: np.ndarray, called: np.ndarray, patients: np.ndarray
-) -> dict[str, Measure]:
-    """`confusion` holds draws of the rows counted by `2 * positive + called`."""
-    true_negatives, false_positives, false_negatives, true_positives = confusion
-    positives = true_positives + false_negatives
-    sensitivity = intervals.share(ratio(true_positives, positives), effective_patients(patients[positive]))
-    specificity = intervals.share(
-        ratio(true_negatives, true_negatives + false_positives), effective_patients(patients[~positive])
-    )
-    # F1 rises with a plain share: the true positives among the rows that are positive or are called so.
-    overlap = intervals.share(
-        np.where(positives > 0, ratio(true_positives, positives + false_positives), np.nan),
-        effective_patients(patients[positive | called]),
-    )
-    f1 = replace(
-        overlap,
-        draws=2 * overlap.draws / (1 + overlap.draws),
-        low=2 * overlap.low / (1 + overlap.low),
-        high=2 * overlap.high / (1 + overlap.high),
-        patients=sensitivity.patients,
-    )
-    return {
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-        "f1": _if_enough(f1, patients[positive]),
-        "ber": intervals.mean([sensitivity, specificity]).complement,
-    }
+    """Rows whose label is NaN are left out. Without both a positive and a negative there are no metrics."""
+    return measure_all(Outcomes(labels, scores, resamples, threshold)) if has_both_classes(labels) else {}
 
 
 def share_of(hits: np.ndarray, among: np.ndarray, resamples: Resamples) -> Measure:
@@ -125,31 +173,3 @@ def auroc_interval(positive: np.ndarray, scores: np.ndarray, patients: np.ndarra
     variance = float(np.square(np.bincount(patients, influence)).sum())
     counts = (effective_patients(patients[side]) for side in (positive, ~positive))
     return Estimate(auroc, *intervals.auroc_bounds(auroc, variance, *counts))
-
-
-def _if_enough(measure: Measure, *sides: np.ndarray) -> Measure:
-    is_enough = all(np.count_nonzero(np.bincount(side)) >= FEWEST_FOR_INTERVAL for side in sides)
-    return measure if is_enough else measure.without_interval
-
-
-def _ranking_metrics(
-    rows: np.ndarray, positive: np.ndarray, scores: np.ndarray, resamples: Resamples
-) -> tuple[np.ndarray, np.ndarray]:
-    # Both curves step only at a positive's score. So each row is binned against those levels, highest first:
-    # a positive at its level, a negative tied with a level, or a negative just above one (or below all).
-    levels = np.unique(-scores[positive])
-    steps = len(levels)
-    level = np.searchsorted(levels, -scores)
-    is_tied = levels[np.minimum(level, steps - 1)] == -scores
-    bins = level + steps * np.where(positive, 0, np.where(is_tied, 1, 2))
-
-    auroc, auprc = [], []
-    for totals in resamples.totals(rows, bins, 3 * steps + 1):
-        at_level, tied, above = totals[:steps], totals[steps : 2 * steps], totals[2 * steps : -1]
-        found, false_alarms = at_level.cumsum(axis=0), (tied + above).cumsum(axis=0)
-        positives, negatives = found[-1], false_alarms[-1] + totals[-1]
-        misordered = np.einsum("ij,ij->j", at_level, false_alarms - tied / 2)
-        auroc.append(1 - ratio(misordered, positives * negatives))
-        precision = found / np.maximum(found + false_alarms, 1)
-        auprc.append(ratio(np.einsum("ij,ij->j", at_level, precision), positives))
-    return np.concatenate(auroc), np.concatenate(auprc)

@@ -1,6 +1,6 @@
 """Metrics of one set of predictions, per finding and macro, and differences between two such sets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,9 +14,8 @@ from curate.measure import intervals
 from curate.measure.bootstrap import Resamples
 from curate.measure.grouping import partitions
 from curate.measure.intervals import Measure
-from curate.measure.metrics import RANKING_METRICS, THRESHOLD_METRICS, binary_metrics
-
-METRICS = (*RANKING_METRICS, *THRESHOLD_METRICS, "ece", "prevalence")
+from curate.measure.metrics import METRICS, REPORTED, measure_all
+from curate.measure.outcomes import Outcomes, has_both_classes
 
 # A line of one of the output tables, by column. It is written, and never read.
 Row = dict[str, object]
@@ -28,6 +27,7 @@ class Counts:
     positives: int
     positive_patients: int
     negative_patients: int
+    threshold: float
 
     @property
     def fewest(self) -> int:
@@ -52,35 +52,50 @@ class Sample:
     # The columns of `labels`, and the one among them that means normal.
     findings: Sequence[str]
     normal: str | None
+    # The columns whose groups are scored apart, beside sex and age.
+    by: Sequence[str] = ()
+    # As `labels`: how many rows each stands for, where they were not all as likely to be chosen.
+    weights: np.ndarray | None = None
+    # That at which predictive values are wanted too.
+    prevalence: float = np.nan
 
     @cached_property
     def subgroups(self) -> dict[Subgroup, tuple[np.ndarray, np.ndarray]]:
         """For each subgroup that has rows: those rows, and the rest among rows whose attribute is known."""
         found: dict[Subgroup, tuple[np.ndarray, np.ndarray]] = {}
-        for masks in partitions(self.rows):
+        for masks in partitions(self.rows, self.by):
             known = np.any(list(masks.values()), axis=0)
             found |= {subgroup: (mask, known & ~mask) for subgroup, mask in masks.items() if mask.any()}
         return found
 
     def measure(
-        self, probabilities: np.ndarray, thresholds: np.ndarray | None = None, among: np.ndarray | None = None
+        self,
+        probabilities: np.ndarray,
+        thresholds: np.ndarray | None = None,
+        among: np.ndarray | None = None,
+        metrics: Iterable[str] = METRICS,
     ) -> "Measured":
         """Score the rows marked in `among` that have a prediction. A finding that lacks a class is absent."""
-        labels = np.where(np.isnan(probabilities), np.nan, self.labels)
-        if among is not None:
-            labels[~among] = np.nan
-        measured = Measured({}, {}, {}, int((~np.isnan(labels)).any(axis=1).sum()), self.normal)
+        is_scored = ~np.isnan(probabilities + self.labels) & (True if among is None else among[:, None])
+        measured = Measured({}, {}, {}, int(is_scored.any(axis=1).sum()), self.normal)
         for column, finding in enumerate(self.findings):
-            truth, scores = labels[:, column], probabilities[:, column]
-            threshold = np.nan if thresholds is None else thresholds[..., column]
-            if figures := binary_metrics(truth, scores, self.resamples, threshold):
-                measured.figures[finding] = figures
-                measured.inputs[finding] = hash(np.r_[truth, scores, threshold].tobytes())
+            truth = np.where(is_scored[:, column], self.labels[:, column], np.nan)
+            if has_both_classes(truth):
+                threshold = np.nan if thresholds is None else thresholds[..., column]
+                weights = None if self.weights is None else self.weights[:, column]
+                of = Outcomes(
+                    truth, probabilities[:, column], self.resamples, threshold, weights, self.prevalence
+                )
+                measured.figures[finding] = measure_all(of, metrics)
+                measured.inputs[finding] = hash(
+                    tuple(each.tobytes() for each in (of.rows, of.positive, of.scores, of.called))
+                )
                 measured.counts[finding] = Counts(
-                    int((~np.isnan(truth)).sum()),
-                    int((truth == 1).sum()),
-                    self.resamples.count_patients(truth == 1),
-                    self.resamples.count_patients(truth == 0),
+                    len(of.rows),
+                    int(of.positive.sum()),
+                    of.positive_patients,
+                    of.negative_patients,
+                    of.threshold,
                 )
         return measured
 
@@ -89,7 +104,7 @@ class Sample:
 class Measured:
     figures: dict[str, dict[str, Measure]]
     counts: dict[str, Counts]
-    # A hash of each finding's labels, probabilities and threshold.
+    # A hash of each finding's labels, probabilities and calls.
     inputs: dict[str, int]
     images: int
     normal: str | None
@@ -107,25 +122,36 @@ class Measured:
 
     def questions(self, metric: str, findings: list[str]) -> Iterator[tuple[str, str, list[str]]]:
         """The rows that a metric gives: their metric, their finding, and the findings that they average."""
-        for name, averaged in each_and_macro(findings):
+        for name, averaged in each_and_macro(findings)[: None if METRICS[metric].is_averaged else -1]:
             yield metric, name, averaged
             # An ill patient who is called normal is a false positive of the normal class.
             if (name, metric) == (self.normal, "specificity"):
                 yield UNDERDIAGNOSIS, name, averaged
 
-    def rows(self, metrics: Sequence[str] = METRICS) -> Iterator[Row]:
+    def rows(self, metrics: Iterable[str] = METRICS) -> Iterator[Row]:
         for asked in metrics:
             for metric, name, findings in self.questions(asked, self.findings(asked)):
-                counts = self.counts.get(name)
+                counts, figure = self.counts.get(name), self.mean(metric, findings)
                 yield {
                     "finding": name,
                     "metric": metric,
-                    **self.mean(metric, findings).estimate._asdict(),
+                    **figure.estimate._asdict(),
                     "n": counts.images if counts else self.images,
                     "positives": counts.positives if counts else None,
                     "few": self.fewest(findings) < FEW_PATIENTS,
                     "findings": " ".join(findings),
+                    "interval": _method(figure, "MOVER" if findings[1:] else REPORTED[metric].interval),
+                    "threshold": self.threshold(metric, name),
                 }
+
+    def threshold(self, metric: str, finding: str) -> float:
+        """NaN for a metric that uses none, and for a figure that rests on several."""
+        is_single = REPORTED[metric].needs_threshold and finding in self.counts
+        return self.counts[finding].threshold if is_single else np.nan
+
+
+def _method(figure: Measure, name: str) -> str | None:
+    return None if np.isnan(figure.low) else name + ", at the patient bootstrap's width" * figure.is_plentiful
 
 
 def each_and_macro(findings: list[str]) -> list[tuple[str, list[str]]]:
@@ -164,4 +190,6 @@ def differences(
                 "few": patients < FEW_PATIENTS,
                 "findings": " ".join(findings),
                 "patients": patients,
+                "interval": _method(figure, "paired Student's" if paired else "MOVER"),
+                "threshold": first.threshold(metric, name),
             }

@@ -7,14 +7,9 @@ from dataclasses import dataclass, replace
 from curate.evidence.benchmark import MACRO, UNDERDIAGNOSIS, Contrast, Shortfall
 from curate.evidence.subgroups import Subgroup
 from curate.measure.comparisons import holm
+from curate.measure.metrics import REPORTED
 
 FALSE_ALARM_RATE = 0.05
-_METRIC_WORDS = {
-    "auroc": "AUROC",
-    "ber": "balanced error rate",
-    "sensitivity": "sensitivity",
-    UNDERDIAGNOSIS: "the under-diagnosis rate",
-}
 
 
 @dataclass(frozen=True)
@@ -22,6 +17,7 @@ class Comparison:
     """A test of whether `figure` is worse than `reference`. `value` is their difference."""
 
     model: str
+    # Empty for a model that curate did not train.
     train: str
     test: str
     subgroup: Subgroup
@@ -69,10 +65,13 @@ def raise_warnings(
 
 
 def _message(comparison: Comparison, titles: Mapping[str, str], subject: str) -> str:
-    metric = _METRIC_WORDS[comparison.metric]
+    title = REPORTED[comparison.metric].title
+    metric = title if title.isupper() else title.lower()
     if comparison.finding == MACRO:
         metric = f"mean {metric} over {len(comparison.findings)} findings"
-    elif comparison.metric != UNDERDIAGNOSIS:
+    elif comparison.metric == UNDERDIAGNOSIS:
+        metric = f"the {metric} rate"
+    else:
         metric = f"{titles[comparison.finding]} {metric}"
     figures = f"{metric} is {comparison.figure:.2f}, against {comparison.reference:.2f}"
     model = subject or f"A model trained on {comparison.train} ({comparison.model})"

@@ -14,6 +14,7 @@ from curate.measure.shortfall_warnings import Comparison
 RESULT_COLUMNS = [
     *("model", "train", "test", "subgroup", "finding", "metric", "value", "low", "high", "n"),
     *("positives", "few", "findings", "protocol", "initialisation", "device", "weights", "seed", "folds"),
+    *("unit", "interval", "threshold", "threshold_source"),
 ]
 
 

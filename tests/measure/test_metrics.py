@@ -6,7 +6,8 @@ from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
 
 from curate.measure.bootstrap import Resamples
-from curate.measure.metrics import binary_metrics, threshold_curve
+from curate.measure.metrics import binary_metrics
+from curate.measure.thresholds import ThresholdRule, threshold_curve
 
 
 def sample(seed, rows=80, decimals=1):
@@ -59,6 +60,9 @@ def test_without_a_threshold_only_the_others_are_measured():
         "auroc",
         "auprc",
         "ece",
+        "brier",
+        "calibration_slope",
+        "calibration_intercept",
         "prevalence",
     }
 
@@ -72,4 +76,6 @@ def test_the_threshold_curve_is_scikit_learns(seed):
     curve = threshold_curve(labels, scores)
     assert curve.thresholds == pytest.approx(thresholds)
     assert curve.f1 == pytest.approx(f1)
-    assert reference.f1_score(labels[known], scores[known] >= curve.best()) == pytest.approx(f1.max())
+    assert reference.f1_score(
+        labels[known], scores[known] >= ThresholdRule().choose(labels[:, None], scores[:, None])
+    ) == pytest.approx(f1.max())

@@ -50,7 +50,7 @@ def run_audit(
     rows = rows[["image_id", "patient_id", "study_id", "view", "split"]]
     settings: dict[str, object]
     if predictions is not None:
-        predicted = read_predictions(predictions, rows["image_id"], schema)
+        predicted = read_predictions(predictions, rows["image_id"], schema, dataset.folder)
         from_images, warnings = predicted.probabilities, gap_warnings(predicted, schema.names)
         warnings += memorisation_warnings(rows, schema.names, targets, from_images)
         probabilities, settings = from_images, {"model": None, "predictions_sha256": hash_file(predictions)}

@@ -16,7 +16,7 @@ MEMORISED_GAP = 0.05
 
 def gap_warnings(predicted: Predicted, findings: Sequence[str]) -> list[str]:
     ignored = {"Findings": predicted.unknown_findings, "Images": predicted.unknown_images}
-    warnings = [
+    warnings = predicted.notes + [
         f"{what} of the predictions file that the dataset lacks were ignored: {count:,}."
         for what, count in ignored.items()
         if count

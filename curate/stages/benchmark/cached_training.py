@@ -11,7 +11,7 @@ import numpy as np
 from curate.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.execution import Executor
 from curate.files import PARTIAL_SUFFIX, hash_values
-from curate.measure.prediction_scores import choose_thresholds
+from curate.measure.thresholds import ThresholdRule
 from curate.progress import remark
 from curate.stages.benchmark.learners import PREDICTION_COST, Fit, Learner, Workload
 from curate.stages.benchmark.participants import Examples, Images
@@ -59,7 +59,7 @@ class Task:
 
     @cached_property
     def thresholds(self) -> np.ndarray:
-        return choose_thresholds(*self.validated())
+        return ThresholdRule().choose(*self.validated())
 
     def run(self) -> None:
         remark(self.title)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from curate.cache_files import remove_cached, write_cached, writing_cached
 from curate.errors import UsageError
 from curate.execution import Executor
-from curate.measure.metrics import has_both_classes
+from curate.measure.outcomes import has_both_classes
 from curate.models.embeddings import Backbone, count_missing, fill_cache
 from curate.models.heads import LinearHead, fit_head
 from curate.models.schedule import Schedule

@@ -13,7 +13,7 @@ from curate.errors import UsageError
 from curate.evidence.benchmark import RunDataset
 from curate.files import hash_values
 from curate.measure.grouping import chosen_columns, grouped_rows
-from curate.measure.metrics import has_both_classes
+from curate.measure.outcomes import has_both_classes
 from curate.schema import Status
 from curate.stages.benchmark.folds import fold_splits
 from curate.stages.benchmark.shared_findings import SharedFindings, share_findings
@@ -55,15 +55,24 @@ class Participant:
     """A dataset under the name that it has in a run's tables, with the run's findings as its targets."""
 
     def __init__(
-        self, name: str, dataset: CuratedDataset, rows: pd.DataFrame, findings: SharedFindings
+        self,
+        name: str,
+        dataset: CuratedDataset,
+        rows: pd.DataFrame,
+        findings: SharedFindings,
+        by: Sequence[str] = (),
     ) -> None:
-        self.name, self.dataset, self.rows, self.findings = name, dataset, rows, findings
+        self.name, self.dataset, self.rows, self.findings, self.by = name, dataset, rows, findings, by
         self.own_names = findings.own_names.get(name, {})
-        kept = self.rows[self.rows["status"] == Status.KEPT.value]
+        # An official split may put a patient on both sides. Its test images stay as published.
+        is_test = rows["split"] == "test"
+        self.leaking = rows[~is_test & rows["patient_id"].isin(rows["patient_id"][is_test])]
+        usable = rows.drop(self.leaking.index)
+        kept = usable[usable["status"] == Status.KEPT.value]
         self.train, self.validation, self.test = (
             kept[kept["split"] == split] for split in ("train", "validation", "test")
         )
-        self.unbalanced_train = self.rows[self.rows["split"] == "train"]
+        self.unbalanced_train = usable[usable["split"] == "train"]
         # The ways in which it is split: a model is trained for each, and `test` is their test rows in turn.
         self.folds = [self]
 
@@ -135,9 +144,8 @@ def open_participants(
         if paths.count(path) > 1:
             raise UsageError(f"{dataset.folder} is given twice. Name each dataset once.")
         dataset.require_images("the benchmark")
-    columns = chosen_columns(by, [dataset.schema for dataset in datasets])
     opened = [
-        (name, dataset, grouped_rows(dataset, columns))
+        (name, dataset, grouped_rows(dataset))
         for name, dataset in zip(
             distinct_names([path.name for path in paths], "dataset"), datasets, strict=True
         )
@@ -150,4 +158,5 @@ def open_participants(
             if rows[list(dataset.schema.names)].notna().any(axis=None)
         }
     )
-    return [Participant(*member, findings) for member in opened]
+    columns = chosen_columns(by, [(dataset.schema, rows) for _, dataset, rows in opened])
+    return [Participant(*member, findings, columns) for member in opened]

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from curate.evidence.benchmark import SourceResult
-from curate.measure.metrics import RANKING_METRICS
-from curate.measure.prediction_scores import Predictions, Tables, score, score_all
+from curate.measure.metrics import RANKING_METRICS, REPORTED
+from curate.measure.prediction_scores import Tables, score_all
 from curate.measure.sample_metrics import Row, Sample, differences, resample
 from curate.measure.shortfall_warnings import Comparison
 from curate.measure.tables import as_frames
@@ -17,6 +17,7 @@ from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.shortcut_baselines import device_shares, metadata_columns, predict_from_metadata
 from curate.stages.benchmark.training_plan import Plan
+from curate.stages.benchmark.transfer_scores import Predictions, score
 
 BALANCING_METRICS = (*RANKING_METRICS, "ece")
 _ROW_COLUMNS = ["split", "image_id", "patient_id", "sex", "age_group", "fold"]
@@ -44,6 +45,11 @@ class Evaluation:
                 device=[fit.device for fit in cells],
                 weights=[fit.weights for fit in cells],
                 seed=protocol.seed,
+                unit="image",
+                threshold_source=(
+                    f"best F1 on {'each' if protocol.folds else 'the'} validation split of "
+                    + results["train"]
+                ).where(results["metric"].map(lambda name: REPORTED[name].needs_threshold)),
                 folds=pd.array([protocol.folds] * len(cells), dtype="Int64"),
             )
         return frames
@@ -59,7 +65,7 @@ class Evaluation:
 
     @cached_property
     def _scores(self) -> tuple[Tables, list[Comparison]]:
-        tables, comparisons = score_all(map(self._predictions, self.plan.grid), len(self.plan.grid))
+        tables, comparisons = score_all(score, map(self._predictions, self.plan.grid), len(self.plan.grid))
         if self.plan.protocol.folds:
             tables["thresholds"] = list(self._thresholds_by_fold())
         return tables, comparisons
@@ -68,7 +74,7 @@ class Evaluation:
         for (model, train), tasks in self.plan.grid.items():
             for number, task in enumerate(tasks, 1):
                 untested = Predictions(model, train.name, self.plan.findings.names, *task.validated(), [])
-                yield from ({"fold": number, **row} for row in score(untested)[0]["thresholds"])
+                yield from ({"fold": number, **row} for row in score(untested).tables["thresholds"])
 
     def _source_tables(self) -> Tables:
         if not (source := self.source):
@@ -101,7 +107,7 @@ class Evaluation:
             else:
                 inputs = " ".join(metadata_columns(train)) if kind == "metadata" else protocol.models[0]
                 keys = {"baseline": kind, "dataset": train.name, "inputs": inputs}
-                measured = self.samples[test].measure(probabilities)
+                measured = self.samples[test].measure(probabilities, metrics=RANKING_METRICS)
                 tables["shortcuts"] += ({**keys, **row} for row in measured.rows(RANKING_METRICS))
         for member in self.plan.participants:
             tables["devices"] += device_shares(member, protocol.resamples, protocol.seed)
@@ -139,7 +145,7 @@ class Evaluation:
         protocol, patients = self.plan.protocol, member.test["patient_id"]
         resamples = resample(patients, member.dataset.manifest.name, protocol.resamples, protocol.seed)
         findings, labels = self.plan.findings, member.targets(member.test)
-        return Sample(member.name, member.test, labels, resamples, findings.names, findings.normal)
+        return Sample(member.name, member.test, labels, resamples, findings.names, findings.normal, member.by)
 
     def _predictions(self, key: tuple[str, Participant]) -> Predictions:
         (model, train), tasks = key, self.plan.grid[key]

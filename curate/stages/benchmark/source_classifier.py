@@ -10,7 +10,8 @@ from curate.evidence.benchmark import FEW_PATIENTS, MACRO, Interval, SourceFigur
 from curate.files import hash_values
 from curate.measure import intervals
 from curate.measure.bootstrap import Resamples
-from curate.measure.metrics import confusion_metrics, share_of
+from curate.measure.metrics import measure_all, share_of
+from curate.measure.outcomes import Outcomes
 from curate.schema import SPLITS
 from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.learners import Learner
@@ -109,8 +110,7 @@ def _metrics(
     sources = []
     for source, name in enumerate(names):
         is_given, is_called = truth == source, called == source
-        confusion = resamples.counts(np.arange(len(truth)), 2 * is_given + is_called, 4)
-        sources.append(confusion_metrics(confusion, is_given, is_called, resamples.patient_of_row))
+        sources.append(measure_all(Outcomes(is_given.astype(float), is_called, resamples, 1), SOURCE_METRICS))
         for metric in SOURCE_METRICS:
             figure = sources[-1][metric].estimate
             yield SourceFigure(dataset=name, metric=metric, **figure._asdict(), n=int(is_given.sum()))

@@ -1,118 +1,114 @@
-"""An evaluation, from tables of predictions to results."""
+"""An evaluation, from tables of predictions to results, a report and the card's evidence."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Sequence
+from math import isnan
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from curate.evidence.benchmark import MACRO, Interval
 from curate.evidence.evaluation import EvaluationSummary
 from curate.evidence.subgroups import EVERYONE
 from curate.files import hash_values
-from curate.measure.prediction_scores import score_all
-from curate.measure.sample_metrics import METRICS, Row, differences
-from curate.measure.shortfall_warnings import Comparison, raise_warnings
-from curate.measure.tables import as_frames
-from curate.stages.evaluate.entrants import Entrant, Trial, read_entrants
-from curate.stages.evaluate.result_files import check_output_folder, write_files
+from curate.measure.grouping import grouped_rows
+from curate.measure.shortfall_warnings import raise_warnings
+from curate.stages.evaluate.evaluation import CORPUS_RESULTS, Evaluation
+from curate.stages.evaluate.options import Options
+from curate.stages.evaluate.result_files import REPORT, check_output_folder, write_files
+from curate.stages.evaluate.scored_models import ScoredModel, read_model_files
+from curate.stages.evaluate.scored_set import ScoredSet
 from curate.store import CuratedDataset
-
-_COMPARED = tuple(metric for metric in METRICS if metric != "prevalence")
 
 
 def run_evaluation(
-    dataset: CuratedDataset, paths: Sequence[Path], *, split: str, by: str | Sequence[str] | None, out: Path
+    dataset: CuratedDataset, paths: Sequence[Path], options: Options, out: Path
 ) -> dict[str, object]:
     """Score each model, write `out` and file the evidence. Returns what `evaluation.json` holds."""
     check_output_folder(out)
-    trial = Trial(dataset, split, by)
-    entrants = read_entrants(trial, paths)
+    rows = grouped_rows(dataset)
+    files = read_model_files(dataset, rows, paths)
+    on = ScoredSet(dataset, rows, options, [each.predicted for each in files], None)
+    models = [ScoredModel(*each, on) for each in files]
     # Made now, so that a folder that cannot be written is found before the scoring.
     out.mkdir(parents=True, exist_ok=True)
-    tables, comparisons = score_all((each.predictions for each in entrants), len(entrants))
-    tables["differences"] = [row for pair in combinations(entrants, 2) for row in _paired(*pair)]
-    # Nothing is known of what a user's model was trained on.
-    frames = {
-        name: frame.assign(train=None) if "train" in frame else frame
-        for name, frame in as_frames(tables, comparisons).items()
-    }
-    summaries = [_summarise(each, entrants, frames["results"], comparisons) for each in entrants]
+    evaluation = Evaluation(on, models)
+    summaries = [_summarise(model, evaluation) for model in models]
+    frames = evaluation.frames
+
+    def macro_rows(name: str) -> object:
+        return frames[name][frames[name]["finding"] == MACRO].to_dict("records") if name in frames else []
+
     result = {
-        "dataset": trial.name,
+        "dataset": on.name,
         "synthetic": dataset.manifest.synthetic,
         "fingerprint": dataset.manifest.fingerprint,
-        "split": split,
-        "by": trial.by,
+        "split": options.split,
+        "by": on.by,
+        "unit": on.unit,
+        "reference": on.reference_words,
         "models": summaries,
-        "differences": [row for row in tables["differences"] if row["finding"] == MACRO],
-        "comparisons": len(comparisons),
+        "differences": macro_rows("differences"),
+        "against_corpus_labels": macro_rows(CORPUS_RESULTS),
+        "comparisons": len(evaluation.comparisons),
         "warnings": [warning for summary in summaries for warning in summary.warnings],
+        "slices_searched": evaluation.searched,
+        "slices": frames["slices"][frames["slices"]["significant"].astype(bool)].to_dict("records"),
+        "notes": list(on.notes()),
     }
-    write_files(out, result, frames, entrants)
+    write_files(out, result, evaluation, summaries)
     for summary in summaries:
-        _file_evidence(trial, summary, frames)
-    return result
+        _file_evidence(summary, evaluation)
+    return result | {"report": str(out / REPORT)}
 
 
-def _paired(first: Entrant, second: Entrant) -> Iterator[Row]:
-    """On the images that both predicted, each at its own thresholds."""
-    lacking = np.isnan(first.probabilities + second.probabilities)
-    left, right = (
-        each.measured
-        if np.array_equal(lacking, np.isnan(each.probabilities))
-        else each.trial.sample.measure(np.where(lacking, np.nan, each.probabilities), each.thresholds)
-        for each in (first, second)
-    )
-    for row in differences(left, right, ("model_value", "against_value"), _COMPARED, paired=True):
-        counts = left.counts.get(str(row["finding"]))
-        yield {"model": first.name, "against": second.name, **row, "n": (counts or left).images}
-
-
-def _summarise(
-    entrant: Entrant, entrants: Sequence[Entrant], results: pd.DataFrame, comparisons: Sequence[Comparison]
-) -> EvaluationSummary:
-    trial, schema = entrant.trial, entrant.trial.schema
+def _summarise(model: ScoredModel, evaluation: Evaluation) -> EvaluationSummary:
+    on, schema, results = model.on, model.on.schema, evaluation.frames["results"]
     is_macro = (results["subgroup"] == str(EVERYONE)) & (results["finding"] == MACRO)
-    macro = results[is_macro & (results["model"] == entrant.name)].to_dict("records")
-    own = [each for each in comparisons if each.model == entrant.name]
+    macro = results[is_macro & (results["model"] == model.name)].to_dict("records")
+    own = [each for each in evaluation.comparisons if each.model == model.name]
     titles = {finding.name: finding.title for finding in schema.findings}
     return EvaluationSummary(
-        model=entrant.name,
-        predictions_sha256=entrant.sha256,
-        dataset=trial.name,
-        split=trial.split,
-        images=entrant.images,
-        missing_images=len(entrant.probabilities) - entrant.images,
-        unknown_images=entrant.predicted.unknown_images,
-        thresholds=entrant.threshold_source,
-        findings=list(entrant.measured.figures),
-        normal=schema.normal if schema.normal in entrant.measured.findings("specificity") else None,
+        model=model.name,
+        predictions_sha256=model.sha256,
+        dataset=on.name,
+        split=on.options.split,
+        images=model.images,
+        missing_images=model.missing,
+        unknown_images=model.predicted.unknown_images,
+        in_training=model.in_training,
+        unit=on.unit,
+        reference=on.reference_words,
+        thresholds=model.thresholds.source,
+        threshold_source=model.thresholds.words,
+        threshold_values={
+            name: counts.threshold
+            for name, counts in model.measured.counts.items()
+            if not isnan(counts.threshold)
+        },
+        findings=list(model.measured.figures),
+        normal=schema.normal if schema.normal in model.measured.findings("specificity") else None,
         macro={row["metric"]: Interval.model_validate(row) for row in macro},
-        comparisons=len(comparisons),
-        warnings=[
-            warning.model_copy(update={"train": ""})
-            for warning in raise_warnings(own, titles, subject=f"The model {entrant.name}")
-        ],
-        notes=list(entrant.notes()),
-        compared_with={each.name: each.sha256 for each in entrants if each is not entrant},
+        comparisons=len(evaluation.comparisons),
+        warnings=raise_warnings(own, titles, subject=f"The model {model.name}"),
+        notes=list(model.notes()),
+        compared_with={each.name: each.sha256 for each in evaluation.models if each is not model},
     )
 
 
-def _file_evidence(trial: Trial, summary: EvaluationSummary, frames: Mapping[str, pd.DataFrame]) -> None:
+def _file_evidence(summary: EvaluationSummary, evaluation: Evaluation) -> None:
     """Under the model's name and the split, so that scoring it again replaces it and no other."""
-    tables = {
+    on, frames = evaluation.on, evaluation.frames
+    tables: dict[str, pd.DataFrame] = {
         name: own
         for name in ("results", "gaps", "differences")
         if name in frames and len(own := frames[name][frames[name]["model"] == summary.model])
     }
     readable = re.sub(r"[^\w-]+", "-", summary.model)[:40].strip("-")
-    trial.dataset.file_evidence(
+    on.dataset.file_evidence(
         summary,
         run=f"{readable}-{summary.split}-{hash_values(summary.model)[:6]}",
         depends_on=("labels", "selection", "attributes"),
-        settings={"split": trial.split, "by": trial.by},
+        settings={"split": summary.split, "by": on.by},
         tables=tables,
     )

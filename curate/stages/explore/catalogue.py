@@ -106,7 +106,9 @@ class Catalogue:
 
     def _read_predictions(self, name: str, path: Path) -> None:
         places = np.flatnonzero(self.in_dataset)
-        predicted = read_predictions(path, self.rows["image_id"].iloc[places], self.schema)
+        predicted = read_predictions(
+            path, self.rows["image_id"].iloc[places], self.schema, self.dataset.folder
+        )
         probabilities = predicted.probabilities
         gaps = {
             "[image of the file is|images of the file are] not in the dataset": predicted.unknown_images,

@@ -66,7 +66,7 @@ def test_whatever_is_left_out_is_counted(tmp_path):
         ("image_id,pneumonia\n007,0.5\n007.png,0.6\n", "row 3: '007.png' has a second, different"),
         ("image_id,pneumonia\n7,0.5\n", "IDs such as '7', and the dataset such as '007'"),
         ("image_id,edema\n007,0.5\n", "names none of the findings"),
-        ("name,pneumonia\n007,0.5\n", "no column 'image_id'"),
+        ("colour,pneumonia\n007,0.5\n", "no column 'image_id'"),
         ("image_id,pneumonia\n", "no rows"),
     ],
 )

@@ -93,7 +93,12 @@ def test_one_finding_with_no_normal_class_has_no_mean_and_no_under_diagnosis(war
     assert "| Sign A |" in card
     assert re.findall("(?i)under-diagnosis|macro", card) == []
     assert [finding.title for finding in paper_schema().findings if finding.title in card] == []
-    assert "one has 10 of its 60 test patients too" in card
+    assert "one has 10 of its 60 test patients in training or validation too" in card
+    predicted = pd.read_parquet(tmp_path / "out" / "predictions.parquet")
+    assert (predicted.groupby("patient_id")["split"].nunique() == 1).all()
+    rows = CuratedDataset(dataset).rows("default")
+    is_tested = rows["patient_id"].isin(rows["patient_id"][rows["split"] == "test"])
+    assert result["datasets"][0]["images"]["train"] == ((rows["split"] == "train") & ~is_tested).sum()
     assert "| Ward South Wing |" in card
     gathered = Card(Sources(CuratedDataset(dataset)))
     assert "Transfer between datasets" in [gap.what for gap in gathered.gaps]

@@ -7,11 +7,11 @@ from scipy.special import expit
 
 from curate.evidence.subgroups import Subgroup
 from curate.measure.bootstrap import Resamples
-from curate.measure.prediction_scores import Predictions, score
 from curate.measure.sample_metrics import Sample
 from curate.measure.shortfall_warnings import adjust, raise_warnings
 from curate.schema import AGE_GROUPS, SEXES
 from curate.stages.benchmark.source_classifier import match_views
+from curate.stages.benchmark.transfer_scores import Predictions, score
 from curate.vocabulary import paper_schema
 
 PAPER = paper_schema()
@@ -46,7 +46,7 @@ def predictions(seed, patients=600, here=1.5, elsewhere=1.5):
 
 
 def warnings_of(predicted):
-    return raise_warnings(adjust(score(predicted)[1]), TITLES)
+    return raise_warnings(adjust(score(predicted).comparisons), TITLES)
 
 
 def test_thresholds_do_not_move_when_every_test_row_does():
@@ -55,7 +55,9 @@ def test_thresholds_do_not_move_when_every_test_row_does():
         "model", "here", PAPER.names, original.validation_labels, original.validation, other.tests
     )
     assert (
-        score(swapped)[0]["thresholds"] == score(original)[0]["thresholds"] != score(other)[0]["thresholds"]
+        score(swapped).tables["thresholds"]
+        == score(original).tables["thresholds"]
+        != score(other).tables["thresholds"]
     )
 
 
@@ -65,7 +67,7 @@ def test_a_finding_that_cannot_be_scored_is_named_and_a_drop_compares_the_rest()
     elsewhere.labels[:, PAPER.names.index("pneumonia")] = np.nan
     elsewhere.labels[:, PAPER.names.index("pneumothorax")] = 0
     predicted.validation_labels[:, PAPER.names.index("cardiomegaly")] = 0
-    tables = {name: pd.DataFrame(records) for name, records in score(predicted)[0].items()}
+    tables = {name: pd.DataFrame(records) for name, records in score(predicted).tables.items()}
 
     assert tables["left_out"].query("test == 'elsewhere'")[["finding", "from", "reason"]].values.tolist() == [
         ["pneumonia", "all metrics", "that corpus has no such label"],
@@ -86,7 +88,7 @@ def test_a_finding_that_cannot_be_scored_is_named_and_a_drop_compares_the_rest()
 def test_a_gap_is_the_group_minus_the_rest_of_known_sex():
     predicted = predictions(3, 200)
     predicted.tests[0][0].rows.loc[:50, "sex"] = None
-    tables = {name: pd.DataFrame(records) for name, records in score(predicted)[0].items()}
+    tables = {name: pd.DataFrame(records) for name, records in score(predicted).tables.items()}
     rates = (
         tables["results"]
         .query("test == 'here' and metric == 'underdiagnosis'")
@@ -98,7 +100,7 @@ def test_a_gap_is_the_group_minus_the_rest_of_known_sex():
 
 
 def test_a_perfect_figure_from_few_patients_is_marked_and_has_a_wide_interval():
-    results = pd.DataFrame(score(predictions(4, 60, here=20))[0]["results"])
+    results = pd.DataFrame(score(predictions(4, 60, here=20)).tables["results"])
     row = results.query(
         "test == 'here' and subgroup == 'all' and finding == 'pneumonia' and metric == 'auroc'"
     )
@@ -126,7 +128,7 @@ def test_with_nothing_planted_at_most_a_tenth_of_200_runs_warn():
     adjusted = unadjusted = 0
     for seed in range(200):
         patients, strength = settings[seed % len(settings)]
-        comparisons = score(predictions(1000 + seed, patients, strength, strength))[1]
+        comparisons = score(predictions(1000 + seed, patients, strength, strength)).comparisons
         adjusted += bool(raise_warnings(adjust(comparisons), TITLES))
         unadjusted += any(comparison.p < 0.05 for comparison in comparisons)
     print(f"Of 200 runs, {adjusted} warned; without the adjustment {unadjusted} would have.")

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from curate.evidence.benchmark import MACRO, METRIC_TITLES, UNDERDIAGNOSIS, BenchmarkSummary
+from curate.evidence.benchmark import MACRO, UNDERDIAGNOSIS, BenchmarkSummary
 from curate.evidence.subgroups import Subgroup, read_subgroup
+from curate.measure.metrics import REPORTED
 from curate.resources.reference import CITATION, published_table
 from curate.stages.cards.markdown import decimal, interval, percent
 from curate.stages.cards.section import Rule, Section, Severity
@@ -229,7 +230,7 @@ def _published_subgroups(recipe: str) -> dict[str, object] | None:
     if table.empty:
         return None
     return {
-        "header": ["Subgroup", *(METRIC_TITLES[metric] for metric in table["metric"].unique())],
+        "header": ["Subgroup", *(REPORTED[metric].title for metric in table["metric"].unique())],
         "rows": [
             [read_subgroup(subgroup).title, *(decimal(value, 3) for value in rows["value"])]
             for subgroup, rows in table.groupby("subgroup", sort=False)

@@ -1,8 +1,9 @@
 """The user's own models, as `curate evaluate` scored them."""
 
-from curate.evidence.benchmark import MACRO, METRIC_TITLES, UNDERDIAGNOSIS
+from curate.evidence.benchmark import MACRO, UNDERDIAGNOSIS
 from curate.evidence.evaluation import EvaluationSummary
 from curate.evidence.subgroups import EVERYONE
+from curate.measure.metrics import COMPARED, RANKING_METRICS, REPORTED
 from curate.stages.cards.section import Rule, Section, Severity
 from curate.stages.cards.sections._benchmark_run import Scores, Where, lead_and_rest
 from curate.wording import listed
@@ -14,8 +15,9 @@ USER_MODEL_GAP = Rule(
     "A model of the user's does significantly worse for a subgroup, after Holm's adjustment.",
     "`curate evaluate` writes every gap to gaps.csv, and `--by COLUMN` looks for what lies behind it.",
 )
-_RANKING = ("auroc", "auprc", "ece")
-_AT_THRESHOLD = ("sensitivity", "specificity", "f1")
+# Of the metrics by which models are compared, those that need no threshold and those that do.
+_RANKING = tuple(name for name in COMPARED if not REPORTED[name].needs_threshold)
+_AT_THRESHOLD = tuple(name for name in COMPARED if REPORTED[name].kind == "threshold")
 
 Model = Scores[EvaluationSummary]
 
@@ -41,7 +43,7 @@ def _details(section: Section, model: Model) -> dict[str, object]:
     summary = model.summary
     leading, rest = lead_and_rest(section, summary.findings)
 
-    def rows(names: list[str], metrics: tuple[str, ...]) -> list[list[object]]:
+    def rows(names: list[str], metrics: list[str]) -> list[list[object]]:
         return [
             [
                 "Macro" if name == MACRO else section.title(name),
@@ -52,6 +54,9 @@ def _details(section: Section, model: Model) -> dict[str, object]:
         ]
 
     leading += [MACRO] * (len(leading) > 1)
+    ranking, at_threshold = (
+        [name for name in each if name in summary.macro] for each in (_RANKING, _AT_THRESHOLD)
+    )
     has_thresholds = "f1" in summary.macro
     gaps: list[Where] = [{"finding": MACRO, "metric": "auroc"}]
     if has_thresholds:
@@ -61,10 +66,14 @@ def _details(section: Section, model: Model) -> dict[str, object]:
     shown, too_small = model.subgroups({})
     return {
         "summary": summary,
-        "ranking": [rows(names, _RANKING) for names in (leading, rest)],
-        "at_threshold": rows([*leading, *rest], _AT_THRESHOLD) if has_thresholds else [],
+        "titles": [[REPORTED[name].title for name in names] for names in (ranking, at_threshold)],
+        "thresholds": [
+            f"{section.title(name)} {value:.3g}" for name, value in summary.threshold_values.items()
+        ],
+        "ranking": [rows(names, ranking) for names in (leading, rest)],
+        "at_threshold": rows([*leading, *rest], at_threshold) if has_thresholds else [],
         "underdiagnosis": model.row("results", subgroup=EVERYONE, metric=UNDERDIAGNOSIS),
-        "gap_titles": [METRIC_TITLES[str(where["metric"])] for where in gaps],
+        "gap_titles": [REPORTED[str(where["metric"])].title for where in gaps],
         "gaps": [
             [subgroup.title, images, *(model.cell("gaps", subgroup=subgroup, **where) for where in gaps)]
             for subgroup, images in shown.items()
@@ -81,7 +90,10 @@ def _differences(models: list[Model]) -> list[list[str]]:
         [
             f"{model.summary.model} minus {other}",
             model.summary.split,
-            *(model.cell("differences", against=other, finding=MACRO, metric=each) for each in _RANKING[:2]),
+            *(
+                model.cell("differences", against=other, finding=MACRO, metric=each)
+                for each in RANKING_METRICS
+            ),
         ]
         for model in models
         for other, sha256 in model.summary.compared_with.items()

@@ -7,8 +7,9 @@ from functools import partial
 import pandas as pd
 from markupsafe import Markup
 
-from curate.evidence.benchmark import FEW_PATIENTS, MACRO, METRIC_TITLES, NOT_LABELLED, BenchmarkSummary
+from curate.evidence.benchmark import FEW_PATIENTS, MACRO, NOT_LABELLED, BenchmarkSummary
 from curate.evidence.subgroups import EVERYONE
+from curate.measure.metrics import REPORTED
 from curate.resources.reference import CITATION, published_table
 from curate.stages.cards.markdown import counted, decimal, mid_sentence
 from curate.stages.cards.section import Rule, Section, Severity
@@ -202,12 +203,12 @@ def _heat_maps(section: Section, run: Run) -> list[tuple[str, Markup]]:
     limit = max(0.1, *(table["value"].abs().max() for table in drops.values()))
     names = [name for name in run.datasets if drops["auprc"][["train", "test"]].eq(name).any(axis=None)]
     figures = {
-        METRIC_TITLES[metric]: dict(list(table.groupby("model", sort=False)))
+        REPORTED[metric].title: dict(list(table.groupby("model", sort=False)))
         for metric, table in drops.items()
     }
     if len(run.summary.models) == 1:
         figures = {
-            listed(figures): {run.averaged(METRIC_TITLES[metric]): table for metric, table in drops.items()}
+            listed(figures): {run.averaged(REPORTED[metric].title): table for metric, table in drops.items()}
         }
     shown = []
     for title, panels in figures.items():
