@@ -35,6 +35,8 @@ _FILE_NAMES = ("file", "filename", "path", "filepath", "image", "imagepath")
 _TRANSLATED = {"view": demographics.views, "age": demographics.ages, "sex": demographics.sexes}
 # The columns of a dataset that a joined table fills, and that are no attributes.
 _FILLED = (*_TRANSLATED, "manufacturer", "report")
+# Names that a dataset keeps for itself, and that a hospital's table often has with no bearing on the study.
+_BOOKKEEPING = ("status", "detail", "reader", "images", "age_group", "label_source")
 
 
 def join_tables(
@@ -67,6 +69,7 @@ def join_tables(
             continue
         values = pd.DataFrame({name: _tidy(name, other[column]) for name, column in columns.items()})
         private = [] if wanted else _identifying(files, values, places["key"])
+        private += [name for name in values if not wanted and name in _BOOKKEEPING and name not in private]
         if not columns or len(private) < len(columns):
             _require_usable({name: columns[name] for name in columns if name not in private}, table, file)
         table = _join(files, table, file, key, places, values.drop(columns=private))
@@ -77,8 +80,9 @@ def join_tables(
         left_out += [columns[name] for name in (*private, *personal)]
     if left_out:
         message = (
-            "joined [column was|columns were] left out, as free text or what could identify someone. To keep "
-            "one, name the columns that you want with --join-columns."
+            "joined [column was|columns were] left out, as free text, as what could identify someone, "
+            "or for a name that curate uses. To keep one, name the columns that you want with "
+            "--join-columns."
         )
         files.notices.append(Notice("join_left_out", len(left_out), message, (", ".join(left_out),)))
     return table, [name for name in table if name not in before and name not in _FILLED]

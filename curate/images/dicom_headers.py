@@ -47,7 +47,7 @@ _NO_FILM_SERIES = re.compile(
 # PS3.4 B.5: the "for processing" classes of digital, mammographic and intra-oral X-ray.
 _RAW_CLASS = re.compile(r"1\.2\.840\.10008\.5\.1\.4\.1\.1\.1\.[123]\.1")
 _SECONDARY_CAPTURE = "1.2.840.10008.5.1.4.1.1.7"
-FOR_PROCESSING = "raw detector data (FOR PROCESSING), which is not meant to be viewed"
+FOR_PROCESSING = "raw detector data (FOR PROCESSING), not meant to be viewed"
 _PER_YEAR = {"": 1, "Y": 1, "M": 12, "W": 52, "D": 365}
 
 

@@ -46,7 +46,8 @@ class SourceFile:
         """The size, and a number that changes when the content does."""
         if self.zip_member is None:
             status = os.stat(self.location)  # noqa: PTH116 (called for every image)
-            return status.st_size, status.st_mtime_ns
+            # Unpacked files often share size and time, and only the second stamp shows that two were swapped.
+            return status.st_size, status.st_mtime_ns + status.st_ctime_ns
         member = _open_zip(self.location).getinfo(self.zip_member)
         return member.file_size, member.CRC
 

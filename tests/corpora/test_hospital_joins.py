@@ -60,6 +60,7 @@ PRIVATE = {
     "hospital_no": range(100, 105),
     "contact": [f"0131 496 000{n}" for n in range(5)],
     "report_text": ["Clear"] * 5,
+    "Status": ["Final"] * 5,
     "Befund": ["Die Lunge ist frei."] * 5,
 }
 

@@ -290,3 +290,27 @@ def test_folders_may_nest_deeper_than_python_calls(built, tmp_path):
         (folders[-1] / "a.png").unlink(missing_ok=True)
         for folder in reversed(folders[1:]):
             folder.rmdir()
+
+
+def test_kermany_s_patients_are_known_among_other_films(guess):
+    files = images("PNEUMONIA/person1_virus_6.png", "PNEUMONIA/person1_virus_7.png", "COVID/x.png")
+    assert rows(guess(files), "patient_id") == [["person1_virus"], ["person1_virus"], ["x"]]
+
+
+@pytest.mark.parametrize("folder", ["with_masks", "with_masks/images"])
+def test_films_in_a_folder_that_merely_mentions_masks_are_films(built, folder):
+    ledger = built(images(f"{folder}/a.png") | {"t.csv": "file,edema\na.png,1\n", "r.yaml": RECIPE})
+    assert cells(ledger["status"]) == ["kept"]
+
+
+def test_files_of_one_size_and_time_that_swap_names_are_read_again(built, tmp_path):
+    files = {"a.bmp": picture(1), "b.bmp": picture(2)}
+    raw = write_files(
+        tmp_path / "raw", {name: cv2.imencode(".bmp", each)[1].tobytes() for name, each in files.items()}
+    )
+    for name in files:
+        os.utime(raw / name, (1e9, 1e9))
+    before = built({"t.csv": "file,edema\na,1\nb,0\n", "r.yaml": RECIPE})["pixel_sha256"].tolist()
+    for old, new in ("ac", "ba", "cb"):
+        (raw / f"{old}.bmp").rename(raw / f"{new}.bmp")
+    assert built({})["pixel_sha256"].tolist() == before[::-1]

@@ -11,6 +11,7 @@ from curate.corpora.drafting.terms import names_a_finding
 from curate.corpora.identifiers import IMAGE_SUFFIXES, from_paths, path_ends, stems
 from curate.corpora.joining import MASK
 from curate.corpora.listings.paths import files_named
+from curate.corpora.readers import kermany
 from curate.corpora.roles import COLUMN_NAMES, filled_as, named_as
 from curate.corpora.words import SPLIT_WORDS, VALUE_WORDS, fold, meanings, share
 from curate.vocabulary import word_key
@@ -19,6 +20,8 @@ from curate.wording import counted
 SEPARATORS = "|;,"
 _MOST_WORDS_IN_A_LABEL = 6
 _PATIENT = r"(?i)(?:^|[^a-z])(?P<patient>(?:patient|subject)[_-]?[0-9]+)"
+# Many collections are Kermany's films with another class added.
+_KERMANY = rf"(?:^|/)(?P<patient>{kermany.PATIENT})[-_]\d[^/]*$"
 _SPLITS = meanings(SPLIT_WORDS)
 # The innermost such folder or archive.
 _SPLIT = (
@@ -82,6 +85,12 @@ def guess_from_paths(table: pd.DataFrame, draft: Draft, files: pd.Series | None)
         len(each) and (from_paths(each, _PATIENT) != "").all() for each in (paths, pictures)
     ):
         draft.from_path["patient"] = _PATIENT
+    elif (
+        draft.listing
+        and "patient" not in draft.columns
+        and from_paths(paths, _KERMANY).str.startswith("person").any()
+    ):
+        draft.from_path["patient"] = _KERMANY
     if not draft.listing and not draft.files:
         splits = from_paths(paths, _SPLIT)
         _guess_split_folders(table, splits if (splits != "").any() else from_paths(found, _SPLIT), draft)

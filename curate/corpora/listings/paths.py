@@ -10,7 +10,9 @@ from curate.images.source import Source, SourceFile, walk_tar
 from curate.progress import progress_bar
 
 MASK_FOLDER = re.compile(r"(?i).*masks?|segmentations?")
-IN_MASK_FOLDER = r"(?i)masks?/(?:[^/]*/)?[^/]*$|(?:^|/)segmentations?/[^/]*$"
+IN_MASK_FOLDER = (
+    r"(?i)masks?/(?:(?:left|right|lungs?|heart|train|val|test)[^/]*/)?[^/]*$|(?:^|/)segmentations?/[^/]*$"
+)
 
 
 def is_mask(path: str) -> bool:

@@ -4,12 +4,12 @@ from curate.corpora.harmonising import SourceRows
 from curate.corpora.locating import CorpusFiles
 
 # Kaggle's names and those of Mendeley's second version, then those of its third.
-_PATIENT = r"person\d+_(?:bacteria|virus)|(?:NORMAL2-)?IM-\d+|(?:NORMAL|BACTERIA|VIRUS)-\d+"
+PATIENT = r"person\d+_(?:bacteria|virus)|(?:NORMAL2-)?IM-\d+|(?:NORMAL|BACTERIA|VIRUS)-\d+"
 # Mendeley's download also holds retinal scans, in a folder named NORMAL too.
 NOT_A_CHEST = r"(?:^|/)OCT[^/]*/"
 FILM = (
     r"(?:^|/)(?:(?P<split>train|val|test)(?:\.zip)?/)?(?P<labels>NORMAL|PNEUMONIA)/"
-    rf"(?P<image_id>(?P<patient_id>{_PATIENT})[^/]*)\.\w+$"
+    rf"(?P<image_id>(?P<patient_id>{PATIENT})[^/]*)\.\w+$"
 )
 
 

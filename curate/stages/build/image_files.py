@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from curate.corpora.listings.paths import is_mask
 from curate.execution import Executor
 from curate.images.source import Source, SourceFile
 from curate.progress import progress_bar
@@ -53,6 +54,8 @@ class ImageFiles:
     def read(self, wanted: Wanted) -> pd.DataFrame:
         """The cache's entry and the `source_path` of each image that was found, by `image_id`."""
         done = self._done()
+        films = (file for file in self.source.files if is_image(file.path) and not is_mask(file.path))
+        wanted.beside_masks = bool(self._tars) or any(films)
         candidates = self._loose_files(wanted, done)
         # A public corpus names no two pictures alike, so a tar beside its unpacked files can stay shut.
         for tar in self._tars:

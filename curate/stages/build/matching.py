@@ -30,6 +30,8 @@ class Wanted:
     """What a user's own table or listing calls each image."""
     names: Mapping[str, str] = field(default_factory=dict)
     """How the path ends, for each image that keeps the ID of an earlier build."""
+    beside_masks: bool = True
+    """False where every picture lies in a folder named like one of masks, and so none is a mask."""
 
     def __post_init__(self) -> None:
         self._ids = {
@@ -46,7 +48,9 @@ class Wanted:
     def image_id(self, path: str) -> str | None:
         """`listed_id`, if that image is wanted. A mask often has its film's name."""
         image = self.listed_id(path)
-        if image is None or (is_mask(path) and not is_mask(self.paths.get(image, image))):
+        if image is None or (
+            self.beside_masks and is_mask(path) and not is_mask(self.paths.get(image, image))
+        ):
             return None
         return image if image in self.always or (image in self.if_dicom and may_be_dicom(path)) else None
 
@@ -75,7 +79,8 @@ def one_picture(entries: pd.DataFrame, given: str, read: Callable[[pd.DataFrame]
     # The row's own suffix may tell a file from its preview.
     suffix = _SUFFIXES.search(given)
     named = [path for path in sound["source_path"] if suffix and path.endswith(suffix[0])]
-    return named[0] if len(named) == 1 and len(set(map(_stem, sound["source_path"]))) == 1 else None
+    beside_it = len(set(map(_stem, sound["source_path"]))) == 1
+    return named[0] if len(named) == 1 and (beside_it or named[0] == given) else None
 
 
 def is_image(path: str) -> bool:
