@@ -41,6 +41,12 @@ def test_a_dataset_s_nulls_stay_null(guess, tmp_path):
     assert rows(guess(), "pneumonia", "edema") == [[1, 1], [None, None], [None, 1]]
 
 
+def test_columns_are_preferred_to_a_list_of_their_positives(guess, tmp_path):
+    columns = {"labels": [["erguss"], [], ["stauung"]], "erguss": [1, 0, None], "stauung": [0, 0, 1]}
+    as_dataset(images("a.png", "b.png", "c.png"), **columns).to_parquet(tmp_path / "raw/train.parquet")
+    assert rows(guess(), "erguss", "stauung") == [[1, 0], [0, 0], [None, 1]]
+
+
 @pytest.mark.parametrize(
     ("present", "absent", "name"),
     [

@@ -29,7 +29,7 @@ from curate.corpora.words import (
     share,
 )
 from curate.schema import NO_FINDING
-from curate.vocabulary import name_of, word_key
+from curate.vocabulary import column_name, name_of, word_key
 
 _BOX = ("xmin", "x1", "bbox", "x")
 # As a disease, such a class would count as negative for every other.
@@ -78,7 +78,10 @@ def _guess_label_columns(table: pd.DataFrame, draft: Draft) -> None:
     positive = {
         name: map_distinct(table[name], lambda c: values.get(fold(c)) == "positive", "bool") for name in flags
     }
-    known = [name for name in flags if is_known(name)]
+    # A list of positives cannot tell negative from unknown, as a column for each of its words can.
+    cells = table[draft.columns["labels"]].unique() if "labels" in draft.columns else []
+    listed = {column_name(term) for cell in cells for term in split_list(cell, "|")}
+    known = [name for name in flags if is_known(name) or column_name(name) in listed]
     if not known and "labels" in draft.columns:
         return
     normal = table[[]].assign(

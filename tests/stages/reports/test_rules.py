@@ -35,6 +35,8 @@ CASES = {
     "No pneumonia, effusion, pneumothorax.": {"pna": 0, "fluid": 0, "ptx": 0},
     "No pneumonia and no effusion.": {"pna": 0, "fluid": 0},
     "No patch suspicious for pneumonia.": {"pna": 0},
+    "Had pneumonia in 2015. No pneumonia.": {"pna": 0},
+    "Had pneumonia in 2015 that has returned.": {"pna": 1},
     "No shadow consistent with pneumonia.": {"pna": 0},
     "Effusion and pneumothorax are not seen.": {"fluid": 0, "ptx": 0},
     "Pneumonia, effusion and pneumothorax are absent.": {"pna": 0, "fluid": 0, "ptx": 0},

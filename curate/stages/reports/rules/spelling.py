@@ -16,6 +16,8 @@ _SIGNS = [
     for pattern, meaning in (
         (r"\bcan['’]t\b", "cannot"),
         (r"n['’]t\b", " not"),
+        # Only where the date ends the sentence, since "had a nodule in 2015 that has grown" is of today.
+        (r"\bhad (?=[^,;]{1,60} (?:in (?:19|20)\d\d|\d+ years? ago)$)", "history of "),
         (r"\((?=no|without|nil)([^()]{1,80})\)", r" \1 ;"),  # a negation stays inside its brackets
         (r"(?:\[ ?\]|☐|\(-\)|-ve\b) ?(?=$|[,;])", " : no"),
         (r"\[ ?\]|☐|\(-\)", " ; no "),
