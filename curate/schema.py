@@ -12,6 +12,8 @@ from curate.wording import agree
 
 NO_FINDING = "no_finding"
 UNCERTAIN = -1
+# The `label_source` of a row that a model of the readers relabelled, and its corrections' `sample`.
+ESTIMATED = "estimated"
 
 SPLITS = ("train", "validation", "test")
 VIEWS = ("PA", "AP", "LATERAL", "OTHER")

@@ -248,7 +248,8 @@ def _require_whole(connection: sqlite3.Connection, path: Path) -> None:
         raise _Damage("it is cut short")
     if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
         raise _Damage("it fails SQLite's integrity check")
-    strays = "SELECT 1 FROM verdicts WHERE finding IS NULL AND image_id NOT IN (SELECT image_id FROM cases)"
+    strays = """SELECT 1 FROM verdicts
+        WHERE finding IS NULL AND via != 'table' AND image_id NOT IN (SELECT image_id FROM cases)"""
     if connection.execute("PRAGMA user_version").fetchone()[0] and (
         connection.execute("PRAGMA foreign_key_check").fetchone() or connection.execute(strays).fetchone()
     ):

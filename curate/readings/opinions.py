@@ -86,6 +86,7 @@ def opinions_of(verdicts: list[Verdict], checks: list[ReportCheck]) -> pd.DataFr
     `read` is the reader's value for the label and `wrong` whether it differs from `given`; both are NaN when
     the reader could not tell. `answer` is about the label, and `case_answer` about all that was shown.
     `named` is whether a table's row was ever about this label, and `asked` whether that or the page was.
+    `published` is whether the opinion came from a table of readings.
     """
     supports = {check.verdict_id: check.supports for check in checks}
     named = {(verdict.reader, verdict.image_id, verdict.finding): verdict for verdict in verdicts}
@@ -97,27 +98,28 @@ def opinions_of(verdicts: list[Verdict], checks: list[ReportCheck]) -> pd.DataFr
             continue
         shared = [getattr(verdict, column) for column in _FROM_VERDICT]
         whole_case = (verdict.reader, verdict.image_id, None) in named
+        published = verdict.via == "table" and verdict.finding is None
         for finding, given in verdict.labels.items():
             key = verdict.reader, verdict.image_id, finding
             read = None if verdict.reading is None else verdict.reading[finding]
             # A case read again, after the dataset's findings changed, leaves standing the positives that
             # were not shown again. What the reader had added or ruled out goes, as with any new verdict.
-            if last is not verdict and (finding in last.labels or not given):
+            if last is not verdict and (finding in last.labels or not (given or verdict.via == "table")):
                 continue
             answer = verdict.answer if read is None else "agree" if read == given else "disagree"
             latest[key] = [
                 *shared,
                 *(finding, given, read, answer, verdict.answer, supports.get(verdict.id)),
-                *(key in named, key in named or whole_case),
+                *(key in named or published, key in named or whole_case, published),
             ]
     columns = [
         *_FROM_VERDICT,
-        *("finding", "given", "read", "answer", "case_answer", "supports", "named", "asked"),
+        *("finding", "given", "read", "answer", "case_answer", "supports", "named", "asked", "published"),
     ]
     opinions = pd.DataFrame(list(latest.values()), columns=columns).astype(
         {
             **dict.fromkeys(["image_id", "finding", "reader"], "str"),
-            **dict.fromkeys(["named", "asked", "queued", "after_report"], "bool"),
+            **dict.fromkeys(["named", "asked", "published", "queued", "after_report"], "bool"),
             **dict.fromkeys(["read", "seconds"], "float64"),
             "given": "int64",
         }

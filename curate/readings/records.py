@@ -10,6 +10,8 @@ from curate.schema import ColumnName
 
 REVIEW_FORMAT = 1
 RANDOM, AUDIT, REPORTS = "random", "audit", "reports"
+# `--next` draws whole films: those from which the most is expected, and some from all films alike.
+EXPECTED, UNIFORM = "next", "uniform"
 DEFINITE = ("agree", "disagree")
 LONGEST_NAME, LONGEST_NOTE = 80, 2000
 
@@ -150,4 +152,6 @@ class Imported(Record):
     already_present: int
     undone: int = 0
     blank: int = 0
+    unknown_images: int = 0
+    """The rows of a table of readings whose images the dataset lacks."""
     warnings: list[str] = []

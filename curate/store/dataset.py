@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from curate.errors import DataError
 from curate.evidence.base import Summary
-from curate.schema import Status
+from curate.schema import ESTIMATED, Status
 from curate.store import migrate
 from curate.store.checksums import Damaged, is_intact, require_seal
 from curate.store.evidence import Evidence, Filed, read_evidence, write_evidence
@@ -99,6 +99,18 @@ class CuratedDataset:
             table = table.append_column("split", pa.repeat(shard.split, len(table)))
             tables.append(table.append_column("status", pa.repeat(status.value, len(table))))
         return to_frame(pa.concat_tables(tables).sort_by("image_id"))
+
+    def without_estimates(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Some of `rows()`, with the corpus's own labels in place of estimated ones, which score no model."""
+        if not self.manifest.corrections_sha256:
+            return rows
+        ids = self.rows(columns=["label_source"]).query(f"label_source == '{ESTIMATED}'")["image_id"]
+        places, rows = rows["image_id"].isin(ids), rows.copy()
+        columns = [name for name in (*self.schema.names, "labels", "label_source") if name in rows]
+        originals = self.ledger(["image_id", *columns]).set_index("image_id").reindex(rows["image_id"])
+        for name in columns:
+            rows[name] = rows[name].mask(places, originals[name].set_axis(rows.index))
+        return rows
 
     def targets(self, rows: pd.DataFrame) -> np.ndarray:
         """`rows` by findings as 1, 0 or NaN (unlabelled), under this dataset's `uncertain` policy."""

@@ -8,7 +8,7 @@ import pandas as pd
 from curate.cohort.rules import Cohort, any_is
 from curate.errors import DataError
 from curate.evidence.build import Corrections
-from curate.schema import IN_DATASET, Status
+from curate.schema import ESTIMATED, IN_DATASET, Status
 
 
 def apply_corrections(
@@ -20,11 +20,13 @@ def apply_corrections(
     positions = pd.Index(original["image_id"]).get_indexer(corrections["image_id"])
     present = corrections[positions >= 0].set_axis(original.index[positions[positions >= 0]])
     rows, simulated = original.copy(), present["simulated"].to_numpy(bool)
+    estimated = (present["sample"] == ESTIMATED).to_numpy(bool)
     if len(present):
         for finding, changes in present.groupby("finding"):
             rows.loc[changes.index, finding] = changes["value"].to_numpy("int8")
         rows.loc[present.index, "label_source"] = "reviewed"
         rows.loc[present.index[simulated], "label_source"] = "simulated review"
+        rows.loc[present.index[estimated], "label_source"] = ESTIMATED
         if schema.normal:
             rows.loc[any_is(rows, schema.diseases, 1) & any_is(rows, (schema.normal,), 1), schema.normal] = 0
         rows["labels"] = cohort.labels(rows)
@@ -32,7 +34,7 @@ def apply_corrections(
         diseases = list(schema.diseases)
         newly_ill = (rows[diseases].eq(1) & original[diseases].ne(1).fillna(True)).any(axis=1)
         rows.loc[newly_ill, "status"] = ledger.loc[rows.index[newly_ill], "status"] = Status.KEPT.value
-    return rows, Corrections(applied=len(present), simulated=int(simulated.sum()))
+    return rows, Corrections(applied=int((~estimated).sum()), simulated=int(simulated.sum()))
 
 
 def apply_pruning(ledger: pd.DataFrame, pruned: pd.DataFrame) -> dict[str, int]:

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from curate.errors import DataError
 from curate.files import hash_values
 from curate.readings.database import ReviewLog, in_order_given
+from curate.readings.finding_words import require_consistent
 from curate.readings.records import Case, Draw, Journal, Opinion, PageVerdict, ReportCheck, Undo, Verdict
-from curate.stages.review.finding_words import require_consistent
 
 
 def load_journal(log: ReviewLog, reader: str, simulated: bool) -> Journal:
@@ -26,7 +26,7 @@ def load_journal(log: ReviewLog, reader: str, simulated: bool) -> Journal:
     verdicts = [
         verdict
         for verdict in in_order_given(_verdicts_by(log, reader, simulated))
-        if verdict.finding is None and drawn_for[verdict.image_id] <= verdict.labels.keys()
+        if verdict.via != "table" and drawn_for[verdict.image_id] <= verdict.labels.keys()
     ]
     own = {verdict.id for verdict in verdicts}
     return Journal(

@@ -6,8 +6,8 @@ import pandas as pd
 
 from curate.privacy.columns import OLDEST_SHOWN
 from curate.readings.database import open_log
+from curate.readings.finding_words import normal_name, offered_findings, signs_of
 from curate.readings.records import LONGEST_NAME, LONGEST_NOTE, REVIEW_FORMAT, Case
-from curate.stages.review.finding_words import normal_name, offered_findings, signs_of
 from curate.stages.review.population import Population
 from curate.web.page import render
 

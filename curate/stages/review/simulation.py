@@ -12,7 +12,6 @@ from curate.stages.review.journals import store_journal
 from curate.stages.review.population import Population
 from curate.stages.review.sampling import draw_sample
 from curate.store import CuratedDataset
-from curate.vocabulary import is_paper
 
 _READERS = ("Simulated A", "Simulated B")
 _UNSURE, _SLIP, _INVENTED_ERROR = 0.04, 0.08, 0.2
@@ -62,7 +61,7 @@ def _actual(schema: Schema, case: Case, drawn: dict[str, int] | None) -> dict[st
 
 def _read(schema: Schema, case: Case, actual: dict[str, int], reader: str) -> PageVerdict:
     chance = random.Random(f"{reader}:{case.image_id}")
-    verdict_id = hash_values(reader, case.key, *(() if is_paper(schema) else case.labels))[:32]
+    verdict_id = hash_values(reader, case.key, *case.labels)[:32]
     identity = {"id": verdict_id, "at": now(), "case": case.key, "labels": case.labels}
     if chance.random() < _UNSURE:
         return PageVerdict.model_validate({**identity, "answer": "unsure"})

@@ -23,11 +23,11 @@ from curate.evidence.review import (
     StoredCorrections,
 )
 from curate.measure.agreement import cohen_kappa, fleiss_kappa, share_by_patient, stratified_proportion
+from curate.readings.finding_words import offered_findings
 from curate.readings.opinions import LABEL, OTHER, QUEUE, Review, review_of
 from curate.readings.records import RANDOM
 from curate.schema import Schema
 from curate.stages.review.corrections import count_corrections
-from curate.stages.review.finding_words import offered_findings
 from curate.stages.review.population import Population
 from curate.store import CuratedDataset
 from curate.store.decisions import CORRECTIONS

@@ -5,20 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from curate.corpora.tables import read_columns
+from curate.corpora.tables import read_columns, read_table
 from curate.errors import DataError
 from curate.files import hash_values
 from curate.privacy import local_ids
 from curate.readings.database import ImportedTable, ReviewLog
+from curate.readings.finding_words import offered_findings, same_as
 from curate.readings.opinions import LABEL, opinions_of
 from curate.readings.records import Answer, Imported, ReportCheck, Verdict, now
 from curate.spreadsheet import unguarded
-from curate.stages.review.finding_words import offered_findings
 from curate.stages.review.journals import first_problem
 from curate.stages.review.population import Population
+from curate.stages.review.readings_import import import_readings
 from curate.stages.review.table_rows import Row, RowParser, is_blank
 from curate.store.decisions import CORRECTIONS
-from curate.vocabulary import is_paper
+from curate.vocabulary import word_key
 from curate.wording import listed
 
 _COLUMNS = {
@@ -34,6 +35,9 @@ _MOST_LISTED = 5
 def import_table(
     log: ReviewLog, population: Population, path: Path, reader: str | None, simulated: bool
 ) -> Imported:
+    whole = read_table(path, [*(name for names in _COLUMNS.values() for name in names), *same_as(log.schema)])
+    if not {"finding", "verdict"} & set(map(word_key, whole)):
+        return import_readings(log, population, path, whole, reader, simulated)
     required = {name: _COLUMNS[name] for name in ("image_id", "finding", "verdict")}
     optional = {name: names for name, names in _COLUMNS.items() if name not in required}
     table = read_columns(path, required, optional)
@@ -92,9 +96,8 @@ def _warnings(path: Path, rows: list[Row], population: Population) -> list[str]:
         )
     typed = {name for row in rows for name in row.verdict.other_findings}
     if others := typed - set(offered_findings(population.schema)):
-        known = "the six" if is_paper(population.schema) else "the dataset's"
         warnings.append(
-            f"In {path}, these were taken as findings outside {known}: "
+            f"In {path}, these were taken as findings outside the dataset's: "
             f"{', '.join(_first_few(sorted(map(repr, others))))}. If one is a misspelling, correct it and "
             "import the table again."
         )

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from curate.corpora.words import MISSING, VALUE_WORDS, fold
 from curate.files import hash_values
 from curate.readings.database import ReviewLog
+from curate.readings.finding_words import is_abnormal, normal_name, require_consistent, same_as, signs_of
 from curate.readings.records import (
     DEFINITE,
     Answer,
@@ -20,7 +21,6 @@ from curate.readings.records import (
     tidy_name,
 )
 from curate.schema import Schema
-from curate.stages.review.finding_words import is_abnormal, normal_name, require_consistent, same_as, signs_of
 from curate.stages.review.population import Population
 from curate.stages.review.sampling import queued_labels
 from curate.vocabulary import MOST_LEADING, did_you_mean, word_key
