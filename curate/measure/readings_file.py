@@ -1,4 +1,4 @@
-"""A table of radiologists' readings as people publish them: a row for each image or study, and perhaps reader."""
+"""A table of radiologists' readings as people publish them: a row for each image or study, and reader."""
 
 import re
 from collections import defaultdict
@@ -97,7 +97,7 @@ def _values(path: Path, table: pd.DataFrame, column: str) -> pd.Series:
     words = map_distinct(table[column], lambda cell: _ANSWERS.get(fold(cell)), "str")
     if len(bad := table[column][words.isna()]):
         raise DataError(
-            f"{path}, row {bad.index[0]}: {column} is {bad.iloc[0][:60]!r}. Write yes or no, 1 or 0, or leave "
+            f"{path}, row {bad.index[0]}: {column} is {bad.iloc[0][:60]!r}. Write yes or no, or leave "
             "the cell blank."
         )
     return pd.Series(np.select([words == "positive", words == "negative"], [1, 0], np.nan), table.index)

@@ -28,7 +28,7 @@ def stored_readings(dataset: CuratedDataset, review: Review | None = None) -> pd
 
 
 def _weights(review: Review, opinions: pd.DataFrame, labels: pd.DataFrame) -> pd.Series:
-    """Readers go through their cases in a random order, so those read so far are a random part of each draw."""
+    """Cases are read in a random order, so those read so far are a random part of each draw."""
     draws = review.draws[review.draws["image_id"].isin(opinions["image_id"])]
     by_label, uniform = (draws[draws["sample"] == sample] for sample in (RANDOM, UNIFORM))
     # Nothing is known of how a published table's films were chosen, so they count as a random sample.
