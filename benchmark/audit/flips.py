@@ -7,12 +7,12 @@ The audit's features were chosen on the `choosing` half of the patients, with ot
 
 import argparse
 import hashlib
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from cleanlab.rank import get_label_quality_scores
 from scipy import stats
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from curate.api.auditing import DEFAULT_MODEL
 from curate.models.embeddings import Backbone, embed, fill_cache
 from curate.stages.audit import probe
-from curate.stages.audit.doubts import rank_doubts
+from curate.stages.audit.context import Context, folds_of_ledger
 from curate.stages.audit.thumbnails import Thumbnails
 from curate.store import CuratedDataset
 
@@ -52,12 +52,9 @@ def plain_cleanlab(features: np.ndarray, noisy: np.ndarray, folds: np.ndarray) -
     return np.column_stack(doubts)
 
 
-def audit_doubts(
-    rows: pd.DataFrame, names: Sequence[str], noisy: np.ndarray, probabilities: np.ndarray
-) -> np.ndarray:
-    labels = rank_doubts(rows, names, noisy, probabilities, probabilities)[0]
-    doubts = labels.pivot(index="image_id", columns="finding", values="doubt")
-    return doubts.loc[rows["image_id"], list(names)].to_numpy()
+def doubts_of(noisy: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Within a finding and a direction, the audit's doubt ranks as this does."""
+    return np.where(noisy == 1, -logits, logits)
 
 
 def measure(dataset: CuratedDataset, model: str = DEFAULT_MODEL) -> pd.DataFrame:
@@ -73,18 +70,24 @@ def measure(dataset: CuratedDataset, model: str = DEFAULT_MODEL) -> pd.DataFrame
         probe.leading_components(fill_cache(dataset, ids, encoder), len(rows))
         for encoder in (Thumbnails(), Backbone(model))
     )
+    ledger = dataset.ledger()
+    places, in_ledger = pd.Index(ledger["image_id"]).get_indexer(ids), dataset.targets(ledger)
+    ledger_folds = folds_of_ledger(ledger, rows, folds, dataset.settings.seed)
     results = []
     for seed in SEEDS:
         noisy = flip(targets, seed)
-        from_images = probe.from_images(network, noisy, folds)
-        probabilities = {
-            "--model pixels --no-other-studies": probe.from_images(pixels, noisy, folds),
-            "--no-other-studies": from_images,
-            "curate audit": probe.with_other_studies(from_images, noisy, rows, folds),
-        }
-        doubts = {BASELINE: plain_cleanlab(resnet, noisy, folds)}
-        doubts |= {
-            method: audit_doubts(rows, names, noisy, values) for method, values in probabilities.items()
+        from_pixels, from_images = (
+            logit(probe.from_images(each, noisy, folds)) for each in (pixels, network)
+        )
+        in_ledger[places] = noisy
+        context = Context(dataset.schema, ledger, in_ledger, ledger_folds).logits(
+            places, np.arange(len(names))
+        )
+        doubts = {
+            BASELINE: plain_cleanlab(resnet, noisy, folds),
+            "--model pixels --no-other-studies": doubts_of(noisy, from_pixels),
+            "--no-other-studies": doubts_of(noisy, from_images),
+            "curate audit": doubts_of(noisy, probe.with_context(from_images, context, noisy, folds)),
         }
         for column, finding in enumerate(names):
             flipped = noisy[:, column] != targets[:, column]

@@ -19,26 +19,33 @@ def audit(
     pretrained: bool = True,
     predictions: str | Path | None = None,
     other_studies: bool = True,
+    published_readings: bool = True,
     jobs: int | None = None,
     ray: str | None = None,
 ) -> dict[str, Any]:
     """Rank doubtful labels, look for copied and odd images, and refresh the card. Nothing is relabelled.
 
     The labels are judged by a linear probe on `model`: DINOv2-small by default, any timm name, or `pixels`
-    for no network and no download. With `other_studies` it also weighs each patient's other studies.
-    `predictions` is a table of your own model's probabilities, used as they are in place of the probe's.
+    for no network and no download. With `other_studies` the patient's history and the film's other labels
+    count too, and they alone judge a labels-only dataset. `predictions` is a table of your own model's
+    probabilities, which replace all of these. The audit learns from every stored reading, and with
+    `published_readings` from those that radiologists published for the corpus.
     """
     if predictions is not None and (model is not None or not pretrained):
         raise UsageError("--predictions replaces the probe, so leave out --model and --no-pretrained.")
     curated = CuratedDataset(dataset)
+    if predictions is None and (model is not None or not other_studies or not curated.settings.labels_only):
+        curated.require_images("an audit with --model or --no-other-studies")
+        model = model or DEFAULT_MODEL
     with curated.writing(), open_executor(jobs, ray) as executor:
         found = run_audit(
             curated,
             executor,
-            model=DEFAULT_MODEL if model is None else model,
+            model=model,
             pretrained=pretrained,
             predictions=None if predictions is None else Path(predictions),
             other_studies=other_studies,
+            published_readings=published_readings,
         )
         write_card(curated)
     return {

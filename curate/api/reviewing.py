@@ -13,9 +13,12 @@ from curate.files import write_atomically
 from curate.readings.database import open_log
 from curate.readings.opinions import LABEL, review_of
 from curate.readings.records import tidy_name
+from curate.schema import ESTIMATED
 from curate.stages.cards import write_card
 from curate.stages.edit.editing import replace_decisions
 from curate.stages.review import corrections, packs
+from curate.stages.review.estimates import estimate_labels
+from curate.stages.review.next_films import NextFilms
 from curate.stages.review.population import Population
 from curate.stages.review.sampling import draw_sample
 from curate.stages.review.spreadsheets import is_verdict_table, verdict_table
@@ -32,13 +35,15 @@ def review_serve(
     port: int = 0,
     per_finding: int | None = None,
     per_queue: int | None = None,
+    next: int | None = None,
     simulated: bool = False,
     on_ready: Callable[[dict[str, Any]], None] | None = None,
 ) -> dict[str, Any]:
     """Serve the review page to one reader on loopback, until interrupted.
 
     `on_ready` is called with the result, whose `url` is the link to open, once the server is listening; by
-    default the link is printed. Port 0 takes any free port.
+    default the link is printed. Port 0 takes any free port. `next` adds so many films to the sample: those
+    from which the most is expected, given the readings so far, and a fifth at random.
     """
     from curate.stages.review.server import create_app
     from curate.web import server
@@ -46,7 +51,7 @@ def review_serve(
     reader = _checked_name(reader)
     population = _open_for_reading(dataset)
     with server.listen(port) as listener:
-        sample = draw_sample(population, per_finding, per_queue)
+        sample = draw_sample(population, per_finding, per_queue, _next_films(population, next))
         token, pictures = server.new_token(), population.pictures(case.image_id for case in sample.cases)
         app = create_app(population, sample.cases, pictures, reader, simulated, token)
         result = {
@@ -68,6 +73,7 @@ def review_export(
     reader: str | None = None,
     per_finding: int | None = None,
     per_queue: int | None = None,
+    next: int | None = None,
     reports: bool | None = None,
     simulated: bool = False,
 ) -> dict[str, Any]:
@@ -79,7 +85,7 @@ def review_export(
     population = _open_for_reading(dataset)
     pack = Path(out or f"{population.dataset.name}-review").expanduser()
     packs.require_free(pack)
-    sample = draw_sample(population, per_finding, per_queue)
+    sample = draw_sample(population, per_finding, per_queue, _next_films(population, next))
     packed = packs.write_pack(
         population, sample.cases, pack, reader=reader, simulated=simulated, reports=reports
     )
@@ -183,22 +189,28 @@ def review_apply(
     dataset: str | Path,
     *,
     min_readers: int | None = None,
+    estimate: bool = False,
     all_splits: bool = False,
     revert: bool = False,
     dry_run: bool = False,
 ) -> dict[str, Any]:
     """Apply the corrections that the readers agree on, in place of any applied before.
 
-    `min_readers` defaults to 2, or to 1 if the review has only one reader. Corrections to images read because
-    of a queue reach validation and test only with `all_splits`. `revert` withdraws them all.
+    `min_readers` defaults to 2, or to 1 if the review has only one reader. `estimate` also relabels the
+    unread films of train, for the findings where cross-validation shows fewer errors than the corpus has.
+    Estimates, and corrections to images that were read because of a doubt, reach validation and test only
+    with `all_splits`. `revert` withdraws them all.
     """
+    if estimate and revert:
+        raise UsageError("--revert withdraws estimates and corrections alike, so leave out --estimate.")
     if min_readers is not None and min_readers < 1:
         raise UsageError(f"--min-readers must be at least 1; got {min_readers}.")
     with CuratedDataset(dataset).writing():
         curated = CuratedDataset(dataset)
         population, review, earlier = Population(curated), review_of(curated), CORRECTIONS.read(curated)
         # Corrections may have come from the dataset's owner without their verdicts, and must not be lost.
-        if not review.readers and not revert:
+        estimates = estimate_labels(curated, all_splits=all_splits) if estimate else None
+        if not review.readers and not revert and not (estimates and estimates.checks):
             raise DataError(
                 f"{dataset} has no verdicts to apply. Collect some with `curate review serve` or "
                 "`curate review import`, or withdraw earlier corrections with --revert."
@@ -207,6 +219,11 @@ def review_apply(
         decision = corrections.decide(review, population, min_readers, all_splits)
         chosen = decision.corrections.head(0) if revert else decision.corrections
         stored = chosen if revert else corrections.with_former(chosen, earlier, population)
+        if estimates:
+            # Without verdicts, the earlier corrections are all that is left of someone's readings.
+            stored = stored if review.readers else earlier[earlier["sample"] != ESTIMATED]
+            unread = ~estimates.corrections["image_id"].isin(stored["image_id"])
+            stored = pd.concat([stored, estimates.corrections[unread]])
         rebuilt = not dry_run and replace_decisions(curated, CORRECTIONS, stored)
         if not dry_run:
             file_summary(CuratedDataset(dataset))
@@ -218,7 +235,9 @@ def review_apply(
         "reverted": revert,
         "rebuilt": rebuilt,
         "min_readers": min_readers,
-        "applied": corrections.count_corrections(chosen, population).model_dump(),
+        "applied": corrections.count_corrections(stored, population).model_dump(),
+        "cross_validation": estimates
+        and {name: each.model_dump() for name, each in estimates.checks.items()},
         "withdrawn": len(earlier) - len(earlier.merge(stored[LABEL].astype("str"), on=LABEL)),
         "corrections": _listed(chosen),
         "held_back": _listed(decision.held_back),
@@ -226,6 +245,12 @@ def review_apply(
         "conflicts": _listed(decision.conflicts),
         "titles": _titles(population),
     }
+
+
+def _next_films(population: Population, count: int | None) -> NextFilms | None:
+    if count is not None and count < 1:
+        raise UsageError(f"--next must be at least 1; got {count}.")
+    return None if count is None else NextFilms.weigh(population, count)
 
 
 def _checked_name(reader: str) -> str:

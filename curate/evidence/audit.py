@@ -6,10 +6,36 @@ from curate.evidence.base import Record, Summary
 from curate.evidence.expert_labels import Share
 
 Trust = Literal["good", "fair", "weak", "not_audited"]
-# With fewer, cleanlab's thresholds are noise: one positive has been seen to flag a fifth of all rows.
+# With fewer, a fit is noise: one positive has been seen to flag a fifth of all rows.
 FEWEST_OF_EACH = 10
 TOO_RARE = f"needs {FEWEST_OF_EACH} positives and negatives"
 _MOST_EXPLAINED = 6
+
+
+class Ranking(Record):
+    """The AUROC of doubt for a label that readers reject, with its 95% interval."""
+
+    auroc: float
+    low: float
+    high: float
+
+
+class AgainstReaders(Record):
+    """The counts are of read films, each judged by a fit to other patients' readings."""
+
+    read: int
+    seen: int
+    wrong: int
+    wrong_if_estimated: int
+    seen_and_labelled: int
+    seen_and_estimated: int
+    estimate_helps: bool
+    doubtful_positive: Ranking | None
+    possibly_missed: Ranking | None
+    expected_wrong: float
+    """Of the corpus's labels in the whole dataset, with a 95% interval."""
+    expected_low: float
+    expected_high: float
 
 
 class AuditedFinding(Record):
@@ -24,6 +50,7 @@ class AuditedFinding(Record):
     flagged_negatives: int | None = None
     trust: Trust
     reason: str | None = None
+    readers: AgainstReaders | None = None
 
 
 class ImageChecks(Record):
@@ -53,6 +80,11 @@ class AuditSummary(Summary):
     images: ImageChecks | None = None
     expert_check: tuple[FlagCheck, ...] = ()
     warnings: tuple[str, ...] = ()
+    saw_images: bool = True
+    """If not, each finding's AUROC and trust are those of the other labels, and say nothing of the images."""
+    films_read: int = 0
+    films_read_by_panel: int = 0
+    simulated_readings: bool = False
 
     def left_out(self) -> dict[str, list[str]]:
         """The findings that were not audited, by reason. Many that are too rare share one."""

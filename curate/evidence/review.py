@@ -105,6 +105,8 @@ class CorrectionCounts(Record):
     queued_outside_train: int
     by_sample: dict[str, int]
     by_finding: list[CorrectedFinding]
+    estimated: list[CorrectedFinding] = Field(default_factory=list)
+    """Labels of unread films that a model of the readers changed. No other field counts them."""
 
 
 class StoredCorrections(CorrectionCounts):

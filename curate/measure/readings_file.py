@@ -22,6 +22,10 @@ _READER = r"(reader|radiologist|rad|rater|annotator|reviewer)(id|name)?"
 _ANSWERS = dict.fromkeys(MISSING, "unknown") | meanings(VALUE_WORDS, {"uncertain": ["hedge", "unsure"]})
 
 
+class NoReadings(DataError):
+    """The table is about other findings than the dataset's."""
+
+
 @dataclass(frozen=True)
 class ReadingsFile:
     readings: pd.DataFrame
@@ -39,7 +43,7 @@ def read_readings(path: Path, dataset: CuratedDataset, table: pd.DataFrame | Non
     if table is None:
         table = read_table(path, ["image_id", "Image Index", "Study", *same_as(schema)])
     answers, used = _answers(path, table, schema)
-    named = find_names(path, table, rows, is_merged=dataset.manifest.merge is not None)
+    named = find_names(path, table, rows, is_merged=dataset.manifest.merge is not None, folder=dataset.folder)
     if named.unit == "patient":
         raise DataError(f"{path} names patients, and a reading is of an image or a study. Add that column.")
     column = next((name for name in table if re.fullmatch(_READER, word_key(name))), None)
@@ -86,7 +90,7 @@ def _answers(path: Path, table: pd.DataFrame, schema: Schema) -> tuple[pd.DataFr
         answers[schema.normal] = 1 - _values(path, table, abnormal)
         used.add(abnormal)
     if not answers:
-        raise DataError(
+        raise NoReadings(
             f"{path} has a column for none of the dataset's findings ({listed(schema.names, 8)}). Give each "
             "finding a column of yes and no; or, for verdicts on labels, the columns finding and verdict."
         )

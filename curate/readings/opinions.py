@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from curate.readings.database import ReviewLog, open_log
-from curate.readings.records import RANDOM, Draw, ReportCheck, Round, Verdict
+from curate.readings.records import RANDOM, UNIFORM, Draw, ReportCheck, Round, Verdict
 from curate.store import CuratedDataset
 
 QUEUE, OTHER = "queue", "other"
@@ -39,19 +39,24 @@ class Review:
         """The opinions that rates may count. A table implies others, but mostly where a label is wrong."""
         return self.opinions[self.opinions["asked"]]
 
+    @property
+    def queued(self) -> pd.DataFrame:
+        """The draws that a doubt led to."""
+        return self.draws[~self.draws["sample"].isin([RANDOM, UNIFORM])]
+
     def on(self, sample: str) -> pd.DataFrame:
         """The opinions on labels that were drawn at random, drawn from a queue, or only named in a table."""
         if sample == OTHER:
             drawn = pd.MultiIndex.from_frame(self.draws[LABEL])
             undrawn = ~pd.MultiIndex.from_frame(self.opinions[LABEL]).isin(drawn)
             return self.opinions[self.opinions["named"] & undrawn]
-        draws = self.draws[(self.draws["sample"] == RANDOM) == (sample == RANDOM)]
+        draws = self.draws[self.draws["sample"] == RANDOM] if sample == RANDOM else self.queued
         return self.asked.merge(draws[LABEL].drop_duplicates(), on=LABEL)
 
     def origins(self) -> pd.Series:
         """Why each opinion's image was read. One drawn at random was read whatever a model thought."""
         image_ids = self.opinions["image_id"]
-        at_random = image_ids.isin(self.draws.loc[self.draws["sample"] == RANDOM, "image_id"])
+        at_random = image_ids.isin(self.draws["image_id"].drop(self.queued.index))
         pointed_to = self.opinions.loc[self.opinions["queued"], "image_id"]
         queued = image_ids.isin(self.draws["image_id"]) | image_ids.isin(pointed_to)
         return pd.Series(OTHER, index=image_ids.index).mask(queued, QUEUE).mask(at_random, RANDOM)

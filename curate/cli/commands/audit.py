@@ -48,7 +48,10 @@ def audit(
         ),
     ] = None,
     other_studies: Annotated[
-        bool, typer.Option(help="Let the probe weigh each patient's other studies.")
+        bool, typer.Option(help="Weigh each patient's history and each film's other labels.")
+    ] = True,
+    published_readings: Annotated[
+        bool, typer.Option(help="Learn from the readings that radiologists published for ChestX-ray14.")
     ] = True,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", help="Threads that read images.", show_default="all cores")
@@ -63,6 +66,7 @@ def audit(
         pretrained=pretrained,
         predictions=predictions,
         other_studies=other_studies,
+        published_readings=published_readings,
         jobs=jobs,
         ray=ray,
     )
@@ -70,11 +74,11 @@ def audit(
 
 
 def _describe(result: Result) -> None:
-    say(
-        f"Audited {result['rows']:,} images against {result['settings']['model'] or 'your predictions'}.",
-        "bold",
-    )
+    judge = result["settings"]["model"] or "your predictions"
+    how = f"against {judge}" if result["saw_images"] else "by their other labels alone. No image was seen"
+    say(f"Audited {result['rows']:,} images {how}.", "bold")
     _describe_findings(result)
+    _describe_readings(result)
     say("A flag is a model's doubt, not an error. No label was changed.\n")
     if result["images"]:
         _describe_images(result["images"], result["contact_sheet"])
@@ -82,7 +86,7 @@ def _describe(result: Result) -> None:
         warn(warning)
     say(f"Tables: {result['evidence']}")
     if result["images"]:
-        suggest("curate", "review", "serve", result["dataset"], "--reader", "NAME")
+        suggest("curate", "review", "serve", result["dataset"], "--reader", "NAME", "--next", "100")
 
 
 def _describe_findings(result: Result) -> None:
@@ -110,6 +114,25 @@ def _describe_findings(result: Result) -> None:
         say(f"Flags say little where trust is weak: {listed(weak, _MOST_NAMED)}.")
     for reason, names in summary.left_out().items():
         say(f"Not audited ({reason}): {listed(names, _MOST_NAMED)}.")
+
+
+def _describe_readings(result: Result) -> None:
+    rows = [
+        [
+            name,
+            read["read"],
+            "{expected_wrong:,.0f} ({expected_low:,.0f} to {expected_high:,.0f})".format(**read),
+            "yes" if read["estimate_helps"] else "no",
+        ]
+        for name, found in result["findings"].items()
+        if (read := found["readers"])
+    ]
+    if rows:
+        kind = "SIMULATED readings" if result["simulated_readings"] else "readings"
+        say(f"The audit learnt from {kind} of {result['films_read']:,} films.")
+        print_table(
+            ["Finding", "Films read", "Expected wrong labels (95%)", "--estimate helps"], rows[:_MOST_ROWS]
+        )
 
 
 def _describe_images(images: Result, sheet: str | None) -> None:

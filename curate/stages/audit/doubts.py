@@ -1,13 +1,13 @@
-"""From probabilities to ranked doubts, and a verdict on how far each finding's ranking can be trusted."""
-
-from collections.abc import Sequence
+"""From second opinions to ranked doubts, and a verdict on how far each finding's ranking can be trusted."""
 
 import numpy as np
 import pandas as pd
-from cleanlab.filter import find_label_issues
-from cleanlab.rank import get_label_quality_scores
+from scipy.special import expit
 
+from curate.doubts.chances import ReaderModel
+from curate.doubts.checking import against_readers
 from curate.evidence.audit import FEWEST_OF_EACH, TOO_RARE, AuditedFinding, Trust
+from curate.execution import map_arithmetic
 from curate.measure.metrics import auroc_interval
 
 DIRECTIONS = {1: "doubtful_positive", 0: "possibly_missed"}
@@ -22,47 +22,51 @@ _COLUMNS = {
 
 
 def rank_doubts(
-    rows: pd.DataFrame,
-    names: Sequence[str],
-    targets: np.ndarray,
-    probabilities: np.ndarray,
-    from_images: np.ndarray,
+    model: ReaderModel, labels: np.ndarray, *, supplied: bool = False
 ) -> tuple[pd.DataFrame, dict[str, AuditedFinding]]:
-    """The queues in order, and a summary of each finding. The arrays have a column for each of `names`.
+    """The queues in order, and a summary of each finding. `labels` are the dataset's, corrections included.
 
-    Trust rests on `from_images`: a patient's history can predict the labeller without seeing any disease.
+    Probabilities that the user `supplied` are taken as they are, unless readings say otherwise.
     """
-    patients = pd.factorize(rows["patient_id"])[0]
-    queues, findings = [pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)], {}
-    for column, finding in enumerate(names):
-        known = ~np.isnan(targets[:, column] + probabilities[:, column])
-        given = targets[known, column].astype(int)
-        reason = _why_not(targets[:, column], given)
-        positives, negatives = int(given.sum()), int((given == 0).sum())
-        if reason:
-            findings[finding] = AuditedFinding(
-                positives=positives, negatives=negatives, trust="not_audited", reason=reason
-            )
-            continue
-        queue = _queue(rows.loc[known, ["image_id", "split"]], given, probabilities[known, column])
-        if targets.size > MOST_LABELS:
-            queue = queue[queue["flagged"] | (queue["rank"] <= QUEUE_HEAD)]
-        queues.append(queue.assign(finding=finding)[list(_COLUMNS)].astype(_COLUMNS))
-        flagged = queue.loc[queue["flagged"], "given"]
-        auroc, low, high = auroc_interval(given == 1, from_images[known, column], patients[known])
+    opinions, names = model.opinions, model.schema.names
+
+    def of_finding(column: int) -> tuple[pd.DataFrame | None, AuditedFinding]:
+        original, opinion = opinions.labels[:, column], opinions.logits[:, column]
+        known = ~np.isnan(original + opinion)
+        given = labels[known, column].astype(int)
+        counts = {"positives": int(given.sum()), "negatives": int((given == 0).sum())}
+        if reason := _why_not(original, original[known]):
+            return None, AuditedFinding(**counts, trust="not_audited", reason=reason)
+        fitted = model.fit(column)
+        probability = (fitted.chance if fitted else expit(opinion))[known]
+        if supplied and not fitted:
+            doubt, flagged = np.abs(given - probability), _cleanlab_flags(given, probability)
+        else:
+            doubt = np.abs(given - (probability if fitted else expit(model.unread_logits(column)[known])))
+            flagged = doubt > 0.5
+        queue = opinions.rows.loc[known, ["image_id", "split"]].assign(
+            finding=names[column], given=given, probability=probability, doubt=doubt, flagged=flagged
+        )
+        # Trust rests on the images if there are any: a history can predict the labeller and see no disease.
+        seen = opinions.from_images[known, column]
+        scores = opinion[known] if np.isnan(seen).all() else seen
+        auroc, low, high = auroc_interval(original[known] == 1, scores, model.patients[known])
         trust: Trust = "good" if low >= GOOD else "fair" if low >= FAIR else "weak"
-        findings[finding] = AuditedFinding(
-            positives=positives,
-            negatives=negatives,
+        return _ranked(queue, whole=labels.size <= MOST_LABELS), AuditedFinding(
+            **counts,
             auroc=auroc,
             auroc_low=low,
             auroc_high=high,
-            flagged_positives=int(flagged.sum()),
-            flagged_negatives=int((flagged == 0).sum()),
+            flagged_positives=int((flagged & (given == 1)).sum()),
+            flagged_negatives=int((flagged & (given == 0)).sum()),
             trust=trust,
             reason=f"its AUROC may be as low as {low:.2f}, so its flags say little" if low < FAIR else None,
+            readers=fitted and against_readers(model, column, fitted),
         )
-    return pd.concat(queues, ignore_index=True), findings
+
+    queues, findings = zip(*map_arithmetic(of_finding, range(len(names))), strict=True)
+    empty = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
+    return pd.concat([empty, *queues], ignore_index=True), dict(zip(names, findings, strict=True))
 
 
 def common_enough(targets: np.ndarray) -> np.ndarray:
@@ -81,13 +85,15 @@ def _why_not(target: np.ndarray, scored: np.ndarray) -> str | None:
     return None
 
 
-def _queue(rows: pd.DataFrame, given: np.ndarray, probability: np.ndarray) -> pd.DataFrame:
-    both = np.column_stack([1 - probability, probability])
-    queue = rows.assign(
-        given=given,
-        probability=probability,
-        doubt=1 - get_label_quality_scores(given, both),
-        flagged=find_label_issues(given, both, n_jobs=1),
-    )
+def _cleanlab_flags(given: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """Confident learning finds its own thresholds, which suits a model of unknown calibration."""
+    from cleanlab.filter import find_label_issues
+
+    return find_label_issues(given, np.column_stack([1 - probability, probability]), n_jobs=1)
+
+
+def _ranked(queue: pd.DataFrame, *, whole: bool) -> pd.DataFrame:
     queue = queue.sort_values(["given", "doubt"], ascending=False, kind="stable")
-    return queue.assign(direction=queue["given"].map(DIRECTIONS), rank=queue.groupby("given").cumcount() + 1)
+    queue = queue.assign(direction=queue["given"].map(DIRECTIONS), rank=queue.groupby("given").cumcount() + 1)
+    queue = queue if whole else queue[queue["flagged"] | (queue["rank"] <= QUEUE_HEAD)]
+    return queue[list(_COLUMNS)].astype(_COLUMNS)

@@ -4,47 +4,21 @@ Every build ends here, so this module imports nothing heavy.
 """
 
 from functools import cache
-from pathlib import Path
 
 import pandas as pd
-import yaml
-from pydantic import BaseModel
 
 from curate.corpora import bundled_file
+from curate.doubts.panel import has_panel, panel
 from curate.evidence.audit import FlagCheck
-from curate.evidence.expert_labels import Agreement, ExpertLabelsSummary, Publication, Share
+from curate.evidence.expert_labels import Agreement, ExpertLabelsSummary, Share
 from curate.measure.agreement import cohen_kappa, share_by_patient
 from curate.schema import Schema
 from curate.store import CuratedDataset
 
 
-class Panel(BaseModel):
-    recipe: str
-    file: str
-    source: Publication
-    questions: dict[str, list[tuple[str, ...]]]
-
-    def answered_by(self, schema: Schema) -> dict[str, tuple[str, ...]]:
-        """For each question that the dataset's findings can answer, the findings that together do."""
-        found = {
-            question: next((names for names in choices if set(names) <= set(schema.names)), ())
-            for question, choices in self.questions.items()
-        }
-        return {question: names for question, names in found.items() if names}
-
-    def question_of(self, schema: Schema) -> dict[str, str]:
-        """For each finding that the panel judged on its own, the question that it was asked."""
-        return {names[0]: question for question, names in self.answered_by(schema).items() if len(names) == 1}
-
-
-@cache
-def panel() -> Panel:
-    return Panel.model_validate(yaml.safe_load(Path(__file__).with_name("panel.yaml").read_bytes()))
-
-
 def read_answers(dataset: CuratedDataset) -> pd.DataFrame | None:
     """The panel's answers as booleans by `image_id`, or None where it read none of this corpus."""
-    if dataset.manifest.name != panel().recipe or dataset.manifest.synthetic:
+    if not has_panel(dataset):
         return None
     return _published()[list(panel().questions)] == "YES"
 

@@ -1,10 +1,9 @@
-"""A second opinion on every label, from models that never saw that patient."""
+"""A second opinion on every label from the image, by models that never saw that patient."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
 
+from curate.doubts.logistic import fit_logistic
 from curate.execution import map_arithmetic
 from curate.models.embeddings import CachedVectors
 from curate.models.heads import ROWS_FOR_AXES, out_of_fold, principal_axes, project
@@ -12,8 +11,7 @@ from curate.stages.audit.thumbnails import shrink, unit_rows
 
 FOLDS = 5
 COMPONENTS = 256
-# One other study counts for a third of a long history.
-PRIOR_STUDIES = 2
+CONTEXT_WEIGHT = 0.75
 
 
 def patient_folds(patient_ids: pd.Series, seed: int) -> np.ndarray:
@@ -48,48 +46,19 @@ def from_images(components: np.ndarray, targets: np.ndarray, folds: np.ndarray) 
     return probabilities
 
 
-def with_other_studies(
-    probabilities: np.ndarray, targets: np.ndarray, rows: pd.DataFrame, folds: np.ndarray
+def with_context(
+    images: np.ndarray, context: np.ndarray, targets: np.ndarray, folds: np.ndarray
 ) -> np.ndarray:
-    """Shift each probability by what the patient's other studies show and are labelled.
+    """Add two sets of logits, and bring the sum to the labels' own scale on the other folds' patients.
 
-    A study's own labels are never used, not even through its other images, which share its report and so its
-    mistakes. How far to shift is learnt for each finding from the other folds' patients.
+    The weight is fixed, since labels would give the context too much: it also predicts the labeller's errors.
     """
-    patients = pd.factorize(rows["patient_id"])[0]
-    studies = rows.groupby(["patient_id", "study_id"], dropna=False, sort=False).ngroup().to_numpy()
-    shifted = probabilities.copy()
-
-    def shift(column: int) -> None:
-        probability, target = probabilities[:, column], targets[:, column]
-        known = ~np.isnan(target + probability)
-        if not known.any() or np.isnan(probability).any():
-            return
-        logits = logit(probability[known].clip(1e-6, 1 - 1e-6))
-        evidence = [target[known] - probability[known], logits - logits.mean()]
-        history = [mean_of_other_studies(values, patients[known], studies[known]) for values in evidence]
-        if history[0].any():
-            inputs = np.column_stack([logits, *history])
-            shifted[known, column] = _stack(inputs, target[known], folds[known])
-
-    list(map_arithmetic(shift, range(targets.shape[1])))
-    return shifted
-
-
-def mean_of_other_studies(values: np.ndarray, patients: np.ndarray, studies: np.ndarray) -> np.ndarray:
-    """The mean over a patient's other studies, drawn toward zero where they are few."""
-    weights = 1 / np.bincount(studies)[studies]
-
-    def of_others(amounts: np.ndarray) -> np.ndarray:
-        return np.bincount(patients, amounts)[patients] - np.bincount(studies, amounts)[studies]
-
-    return of_others(values * weights) / (of_others(weights) + PRIOR_STUDIES)
-
-
-def _stack(inputs: np.ndarray, target: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    result = np.empty(len(target))
-    for fold in np.unique(folds):
-        held_out = folds == fold
-        model = LogisticRegression(C=10, solver="newton-cholesky").fit(inputs[~held_out], target[~held_out])
-        result[held_out] = model.predict_proba(inputs[held_out])[:, 1]
-    return result
+    summed = images + CONTEXT_WEIGHT * (context - context.mean(axis=0))
+    for column in np.flatnonzero(~np.isnan(summed).any(axis=0)):
+        target, logits = targets[:, column], summed[:, column].copy()
+        features = np.column_stack([np.ones(len(logits)), logits - logits.mean()])
+        for fold in np.unique(folds):
+            others = (folds != fold) & ~np.isnan(target)
+            weights = fit_logistic(features[others], target[others], logits[others], np.array([0.1, 10]))
+            summed[folds == fold, column] += features[folds == fold] @ weights
+    return summed

@@ -11,6 +11,7 @@ from curate.corpora.identifiers import image_ids
 from curate.corpora.tables import read_columns
 from curate.errors import DataError
 from curate.evidence.audit import AuditSummary
+from curate.readings.stored import stored_readings
 from curate.schema import SPLITS, Status
 from curate.store import CuratedDataset, Evidence
 from curate.wording import listed
@@ -70,11 +71,16 @@ class Chooser:
         self._take(copies.index.to_series(), _COPY, "a copy of " + copies)
 
     def doubted_labels(self, count: int) -> None:
-        """From train alone: a test split without its hard cases would flatter every model."""
+        """From train alone: a test split without its hard cases would flatter every model.
+
+        Films that readers have judged are left to them.
+        """
         audit = self._audit()
         in_train = self._left.index[(self._left["split"] == "train") & (self._left["status"] == Status.KEPT)]
         labels = audit.table("labels")
-        labels = labels[labels["image_id"].isin(in_train)]
+        labels = labels[
+            labels["image_id"].isin(in_train.difference(stored_readings(self.dataset)["image_id"]))
+        ]
         worst = labels.sort_values(["doubt", "image_id"], ascending=[False, True], kind="stable")
         worst = worst.drop_duplicates("image_id").head(count)
         if len(worst) < count:
@@ -92,8 +98,8 @@ class Chooser:
         ]
         if heavy:
             self.warnings.append(
-                f"This takes many of train's positives for {listed(heavy, 5)}. A rare finding's positives "
-                "always look doubtful; `curate review` has readers judge them instead."
+                f"This takes many of train's positives for {listed(heavy, 5)}. To keep the right ones, "
+                "have readers judge them with `curate review`."
             )
         if weak := [
             name for name in worst["finding"].unique() if audit.summary.findings[name].trust == "weak"

@@ -1,12 +1,13 @@
 """From readers' opinions to the corrections that a build applies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from curate.evidence.review import CorrectedFinding, CorrectionCounts
 from curate.readings.opinions import LABEL, QUEUE, Review
-from curate.schema import SPLITS
+from curate.schema import ESTIMATED, SPLITS
 from curate.stages.review.population import Population
 from curate.store.decisions import CORRECTIONS
 
@@ -76,7 +77,9 @@ def with_former(chosen: pd.DataFrame, earlier: pd.DataFrame, population: Populat
     present = earlier["finding"].isin(population.schema.names) & earlier["image_id"].isin(
         population.rows.index
     )
-    both = pd.concat([chosen[list(CORRECTIONS.columns)], earlier[~present]])
+    both = pd.concat(
+        [chosen[list(CORRECTIONS.columns)], earlier[~present & (earlier["sample"] != ESTIMATED)]]
+    )
     return both.sort_values(LABEL)
 
 
@@ -87,6 +90,7 @@ def count_corrections(corrections: pd.DataFrame, population: Population) -> Corr
         corrections["image_id"].isin(population.rows.index) & corrections["finding"].isin(names)
     ]
     table = table.assign(split=population.rows.loc[table["image_id"], "split"].to_numpy())
+    estimated, table = table[table["sample"] == ESTIMATED], table[table["sample"] != ESTIMATED]
     return CorrectionCounts(
         labels=len(table),
         images=table["image_id"].nunique(),
@@ -94,14 +98,19 @@ def count_corrections(corrections: pd.DataFrame, population: Population) -> Corr
         fewest_readers=int(table["readers"].min()) if len(table) else None,
         queued_outside_train=int(((table["sample"] == QUEUE) & (table["split"] != "train")).sum()),
         by_sample={sample: len(rows) for sample, rows in table.groupby("sample")},
-        by_finding=[
-            CorrectedFinding(
-                finding=finding,
-                added=int((rows["value"] == 1).sum()),
-                removed=int((rows["value"] == 0).sum()),
-                **{split: int((rows["split"] == split).sum()) for split in SPLITS},
-            )
-            for finding in names
-            if len(rows := table[table["finding"] == finding])
-        ],
+        by_finding=_by_finding(table, names),
+        estimated=_by_finding(estimated, names),
     )
+
+
+def _by_finding(table: pd.DataFrame, names: Sequence[str]) -> list[CorrectedFinding]:
+    return [
+        CorrectedFinding(
+            finding=finding,
+            added=int((rows["value"] == 1).sum()),
+            removed=int((rows["value"] == 0).sum()),
+            **{split: int((rows["split"] == split).sum()) for split in SPLITS},
+        )
+        for finding in names
+        if len(rows := table[table["finding"] == finding])
+    ]

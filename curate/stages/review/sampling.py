@@ -13,7 +13,8 @@ from curate.evidence.audit import AuditSummary
 from curate.evidence.base import Summary
 from curate.evidence.reports import ReportsSummary
 from curate.readings.database import open_log
-from curate.readings.records import AUDIT, RANDOM, REPORTS, Case, Draw, Round, now
+from curate.readings.records import AUDIT, RANDOM, REPORTS, UNIFORM, Case, Draw, Round, now
+from curate.stages.review.next_films import NextFilms
 from curate.stages.review.population import Population
 from curate.store import CuratedDataset
 from curate.vocabulary import MOST_LEADING
@@ -38,12 +39,15 @@ class Sample:
 
     def counts(self) -> dict[str, int]:
         image_ids = {case.image_id for case in self.cases}
-        random = image_ids & {draw.image_id for draw in self.draws if draw.sample == RANDOM}
+        random = image_ids & {draw.image_id for draw in self.draws if draw.sample in (RANDOM, UNIFORM)}
         return {"images": len(image_ids), "random": len(random), "queued": len(image_ids - random)}
 
 
 def draw_sample(
-    population: Population, per_finding: int | None = None, per_queue: int | None = None
+    population: Population,
+    per_finding: int | None = None,
+    per_queue: int | None = None,
+    next_films: NextFilms | None = None,
 ) -> Sample:
     """Bring each stratum and queue up to its size, by default the size last asked for. Nothing is undrawn."""
     for option, size in (("--per-finding", per_finding), ("--per-queue", per_queue)):
@@ -54,14 +58,16 @@ def draw_sample(
     with open_log(dataset, write=True) as log:
         rounds, earlier = log.all(Round), log.all(Draw)
         if per_finding is None:
-            per_finding = rounds[-1].per_finding if rounds else DEFAULT_PER_FINDING
+            per_finding = rounds[-1].per_finding if rounds else 0 if next_films else DEFAULT_PER_FINDING
         if per_queue is None:
             share = _DOUBTS_SHARED // max(1, len(population.focus))
-            per_queue = rounds[-1].per_queue if rounds else min(DEFAULT_PER_QUEUE, share)
+            per_queue = rounds[-1].per_queue if rounds else 0 if next_films else min(DEFAULT_PER_QUEUE, share)
         new = [
             *_random_draws(population, per_finding, earlier),
             *_queue_draws(queues, per_queue, earlier),
         ]
+        if next_films:
+            new += next_films.draws([*earlier, *new], _lottery(dataset, UNIFORM))
         log.add(
             Case(key=secrets.token_hex(8), image_id=draw.image_id, labels=population.labels_of(draw.image_id))
             for draw in new
@@ -89,7 +95,11 @@ def draw_sample(
             f"Only the {MOST_LEADING} leading findings of {len(population.schema.names):,} are sampled. To "
             "measure others, build a dataset with just those in --findings, and review that."
         )
-    if earlier and new:
+    if next_films:
+        notices.append(
+            "Each --next adds more films. To go on with these, or for another reader, leave it out."
+        )
+    elif earlier and new:
         notices.append(
             f"{len(new):,} labels were added to the sample drawn earlier. A reader who has finished that one "
             "will see them in a run of their own, and earlier packs lack them."

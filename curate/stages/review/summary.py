@@ -48,7 +48,7 @@ class Estimate(TypedDict):
 def file_summary(dataset: CuratedDataset) -> ReviewSummary:
     """Summarise the review and, once there is anything to tell, file that for the card."""
     summary = summarise(review_of(dataset), Population(dataset))
-    if summary.verdicts or dataset.evidence(ReviewSummary):
+    if summary.verdicts or summary.corrections.estimated or dataset.evidence(ReviewSummary):
         dataset.file_evidence(anonymous(summary, dataset.schema), depends_on=["labels"])
     return summary
 
@@ -181,7 +181,7 @@ def _error_rates(random: pd.DataFrame, sizes: pd.Series, names: Sequence[str]) -
 
 def _hit_rates(review: Review, population: Population) -> Iterator[HitRate]:
     names = population.schema.names
-    queued = review.draws[review.draws["sample"] != RANDOM].merge(_per_label(review.asked), on=LABEL)
+    queued = review.queued.merge(_per_label(review.asked), on=LABEL)
     for queue, from_queue in queued.groupby("sample"):
         for given, direction in _DIRECTIONS.items():
             for finding, labels in _by_finding(from_queue[from_queue["given"] == given], names):

@@ -27,6 +27,14 @@ PerQueue = Annotated[
         show_default="5, fewer with many findings, or as last given",
     ),
 ]
+Next = Annotated[
+    int | None,
+    typer.Option(
+        "--next",
+        metavar="N",
+        help="Add the N films from which the most is expected, a fifth of them drawn at random.",
+    ),
+]
 Simulated = Annotated[
     bool,
     typer.Option(
@@ -52,6 +60,7 @@ def serve(
     port: Port = 0,
     per_finding: PerFinding = None,
     per_queue: PerQueue = None,
+    next_films: Next = None,
     simulated: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
@@ -62,11 +71,12 @@ def serve(
         port=port,
         per_finding=per_finding,
         per_queue=per_queue,
+        next=next_films,
         simulated=simulated,
         on_ready=lambda result: show(result, as_json, describe_server),
     )
     if not as_json:
-        say("\nStopped. The same command resumes where the reader left off.")
+        say("\nStopped. The same command, without --next, resumes where the reader left off.")
         suggest("curate", "review", "summary", dataset)
 
 
@@ -82,6 +92,7 @@ def export(
     ] = None,
     per_finding: PerFinding = None,
     per_queue: PerQueue = None,
+    next_films: Next = None,
     reports: Annotated[
         bool | None,
         typer.Option(
@@ -101,6 +112,7 @@ def export(
         reader=reader,
         per_finding=per_finding,
         per_queue=per_queue,
+        next=next_films,
         reports=reports,
         simulated=simulated,
     )
@@ -114,8 +126,8 @@ def import_(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="A pack's saved .json, or a table with image_id, reader, finding and verdict "
-            "(agree, disagree, unsure or unreadable).",
+            help="A pack's saved .json; a table with the image or study and a column for each finding; "
+            "or a table with image_id, reader, finding and verdict.",
         ),
     ],
     reader: Annotated[
@@ -158,11 +170,18 @@ def apply(
             show_default="2, or 1 if there is only one",
         ),
     ] = None,
+    estimate: Annotated[
+        bool,
+        typer.Option(
+            "--estimate",
+            help="Also relabel the unread films of train, where cross-validation shows that it helps.",
+        ),
+    ] = False,
     all_splits: Annotated[
         bool,
         typer.Option(
             "--all-splits",
-            help="Let corrections found by a queue reach validation and test, which flatters models.",
+            help="Let estimates, and what a queue found, reach validation and test.",
         ),
     ] = False,
     revert: Annotated[
@@ -175,6 +194,11 @@ def apply(
 ) -> None:
     """Apply the corrections that readers agree on. The ledger keeps the original labels."""
     result = curate.review_apply(
-        dataset, min_readers=min_readers, all_splits=all_splits, revert=revert, dry_run=dry_run
+        dataset,
+        min_readers=min_readers,
+        estimate=estimate,
+        all_splits=all_splits,
+        revert=revert,
+        dry_run=dry_run,
     )
     show(result, as_json, describe_apply)

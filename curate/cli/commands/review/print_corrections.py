@@ -25,11 +25,29 @@ def describe_apply(result: Result) -> None:
             )
             print_table(["Finding", *map(str.title, counts)], rows)
         _print_leftovers(result)
+        if result["cross_validation"] is not None:
+            _print_estimates(result)
     if dry_run:
         say("Nothing was changed. Run it again without --dry-run to apply them.", "bold")
         return
     say("The dataset now has these labels." if result["rebuilt"] else "The dataset already had these labels.")
     suggest("curate", "validate", result["dataset"])
+
+
+def _print_estimates(result: Result) -> None:
+    changes = {row["finding"]: row for row in result["applied"]["estimated"]}
+    rows = [
+        [
+            title_of(result, name),
+            *(check[count] for count in ("read", "wrong", "wrong_if_estimated")),
+            f"{check['seen_and_labelled']:,} to {check['seen_and_estimated']:,} of {check['seen']:,}",
+            "+{added:,} -{removed:,}".format(**changes[name]) if name in changes else "none",
+        ]
+        for name, check in result["cross_validation"].items()
+    ]
+    say("Estimated labels, checked on read films whose patients the fit did not see:", "bold")
+    print_table(["Finding", "Read", "Wrong now", "Wrong if estimated", "Cases found", "Changes"], rows)
+    say("A finding is relabelled only if that leaves fewer errors. No model is scored against an estimate.")
 
 
 def _print_leftovers(result: Result) -> None:

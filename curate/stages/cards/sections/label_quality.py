@@ -38,7 +38,7 @@ def gather(section: Section) -> dict[str, object] | None:
     panel = section.dataset.evidence(ExpertLabelsSummary)
     experts = _experts(section, panel.summary) if panel and not panel.out_of_date else None
     _weigh_the_papers_reading(section)
-    audit = section.evidence(AuditSummary, "Label audit", "curate audit DATASET", needs_images=True)
+    audit = section.evidence(AuditSummary, "Label audit", "curate audit DATASET")
     return {"experts": experts, "audit": audit and _audit(section, audit)} if experts or audit else None
 
 
@@ -118,6 +118,8 @@ def _audit(section: Section, evidence: Evidence[AuditSummary]) -> dict[str, obje
     ]
     return {
         "settings": evidence.settings,
+        "summary": summary,
+        "reader_rows": _against_readers(section, summary),
         "warnings": summary.warnings,
         "rows": [row for name, row in rows.items() if name in section.leading],
         "more_rows": [row for name, row in rows.items() if name not in section.leading],
@@ -128,6 +130,25 @@ def _audit(section: Section, evidence: Evidence[AuditSummary]) -> dict[str, obje
         "images": summary.images and summary.images.model_dump(),
         "image_rows": summary.images and _image_checks(section, summary.images),
     }
+
+
+def _against_readers(section: Section, summary: AuditSummary) -> list[list[object]]:
+    rows = []
+    for name, found in summary.findings.items():
+        if (read := found.readers) is None:
+            continue
+        wrong, low, high = (round(n) for n in (read.expected_wrong, read.expected_low, read.expected_high))
+        expected = f"{wrong:,} ({low:,} to {high:,}) of {found.positives + found.negatives:,}"
+        if not summary.simulated_readings:
+            section.fact("label quality", "Wrong labels, as expected from readings", expected, finding=name)
+        rankings = [
+            interval(each.auroc, each.low, each.high) if each else BLANK
+            for each in (read.doubtful_positive, read.possibly_missed)
+        ]
+        errors = f"{read.wrong:,} → {read.wrong_if_estimated:,}"
+        cases = f"{read.seen_and_labelled:,} → {read.seen_and_estimated:,} of {read.seen:,}"
+        rows.append([section.schema.title(name), expected, read.read, *rankings, errors, cases])
+    return rows
 
 
 def _image_checks(section: Section, images: ImageChecks) -> list[tuple[str, int | str]]:

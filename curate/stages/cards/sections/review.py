@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from curate.evidence.review import ALL, Agreement, Change, ErrorRate, HitRate, ReviewSummary
+from curate.evidence.review import ALL, Agreement, Change, CorrectedFinding, ErrorRate, HitRate, ReviewSummary
 from curate.resources.reference import CITATION, published_table
 from curate.schema import Schema
 from curate.stages.cards.markdown import BLANK, count, listed, percent
@@ -79,6 +79,7 @@ def gather(section: Section) -> dict[str, object] | None:
         "outside": _agreement(review.agreement_outside_sample, schema),
         "queues": _queues(review, schema),
         "changes": _changes(review.changes, schema),
+        "estimated": _estimated(section, review),
         **_corrections(section, review),
     }
 
@@ -107,6 +108,16 @@ def _offer_findings(section: Section, review: ReviewSummary) -> None:
         )
 
 
+def _estimated(section: Section, review: ReviewSummary) -> list[Cells]:
+    if review.corrections_sha256 != section.dataset.manifest.corrections_sha256:
+        return []
+    return [_changed(section, row) for row in review.corrections.estimated]
+
+
+def _changed(section: Section, row: CorrectedFinding) -> Cells:
+    return [section.schema.title(row.finding), row.added, row.removed, row.train, row.validation, row.test]
+
+
 def _corrections(section: Section, review: ReviewSummary) -> dict[str, object]:
     built_with, applied = section.dataset.manifest.corrections_sha256, review.corrections
     if not (applied.labels and applied.built_in and review.corrections_sha256 == built_with):
@@ -118,18 +129,7 @@ def _corrections(section: Section, review: ReviewSummary) -> dict[str, object]:
             "flatters models like the one behind it.",
         )
     rows, other_rows = _leading_and_rest(
-        section,
-        {
-            row.finding: [
-                section.schema.title(row.finding),
-                row.added,
-                row.removed,
-                row.train,
-                row.validation,
-                row.test,
-            ]
-            for row in applied.by_finding
-        },
+        section, {row.finding: _changed(section, row) for row in applied.by_finding}
     )
     return {
         "corrections": applied,
