@@ -2,9 +2,9 @@
 
     CURATE_SAMPLE_DATA=DIR python -m benchmark.audit.real_errors WORK_FOLDER
 
-It pools `nih-panel` with `nih-256` under ChestX-ray14's complete table. The reference is the published majority
-of three radiologists (Nabulsi et al. 2021) on seven findings. The four-finding panel covers the same films, so it
-is kept out. The audit's settings were chosen on the `choosing` half of the patients.
+It pools `nih-panel` with `nih-256` under ChestX-ray14's complete table. The reference is the published
+majority of three radiologists (Nabulsi et al. 2021) on seven findings. The four-finding panel covers the same
+films, so it is kept out. The audit's settings were chosen on the `choosing` half of the patients.
 """
 
 import hashlib
@@ -72,7 +72,7 @@ def with_cleanlab(folder: Path, labels: pd.DataFrame) -> pd.DataFrame:
 
 
 def estimated(folder: Path, table: pd.DataFrame, panel: pd.DataFrame) -> pd.DataFrame:
-    """Import one half's readings, relabel, and look at the other half. Also train a probe on either labels."""
+    """Import one half's readings, relabel, and score the other half's labels and a probe."""
     results, opinions = [], SecondOpinions.of_last_audit(CuratedDataset(folder), "This")
     for half in ("choosing", "reporting"):
         table[table["half"] != half].to_csv(folder.parent / "readings.csv", index=False)

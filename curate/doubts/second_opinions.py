@@ -36,7 +36,9 @@ class SecondOpinions:
         judged = np.flatnonzero(~np.isnan(self.logits).all(axis=0))
         columns = {f"{kind}:{self.schema.names[at]}": arrays[kind][:, at] for kind in arrays for at in judged}
         columns |= {f"component:{at}": values for at, values in enumerate(self.components.T)}
-        return pd.DataFrame(columns, self.rows.index, "float32").assign(**self.rows[["image_id", "fold"]])
+        return pd.DataFrame(columns, self.rows.index, dtype="float32").assign(
+            **self.rows[["image_id", "fold"]]
+        )
 
     @classmethod
     def of_last_audit(cls, dataset: CuratedDataset, purpose: str) -> Self:
