@@ -14,11 +14,6 @@ from tests.writer.shelf import Shelf, correct, corrected, numbers, prune, read
 pytestmark = pytest.mark.usefixtures("unchecked", "build")
 
 
-@pytest.fixture(autouse=True)
-def no_cards(monkeypatch):
-    monkeypatch.setattr("curate.api.reviewing.write_card", lambda dataset: None)
-
-
 @pytest.fixture
 def shelf(tmp_path):
     """Picture 3 is pruned and picture 4 corrected."""

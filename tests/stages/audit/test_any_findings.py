@@ -5,7 +5,8 @@ import pandas as pd
 
 import curate
 from curate.stages.audit import doubts
-from curate.vocabulary import paper_schema
+from curate.vocabulary import paper_schema, schema_of
+from tests.stages.audit.test_doubts import rank
 
 RECIPE = """
 format_version: 1
@@ -55,11 +56,11 @@ def test_a_huge_table_keeps_the_head_and_flags_of_each_queue_and_the_same_summar
     rows = pd.DataFrame({"image_id": ids, "patient_id": ids, "split": "train"})
     targets = random.integers(0, 2, (400, 1)).astype(float)
     scores = 0.3 * targets + 0.7 * random.random((400, 1))
-    whole, summary = doubts.rank_doubts(rows, ["sign"], targets, scores, scores)
+    whole, summary = rank(rows, schema_of(["sign"]), targets, scores)
     monkeypatch.setattr(doubts, "MOST_LABELS", 100)
     monkeypatch.setattr(doubts, "QUEUE_HEAD", 5)
 
-    kept, same = doubts.rank_doubts(rows, ["sign"], targets, scores, scores)
+    kept, same = rank(rows, schema_of(["sign"]), targets, scores)
 
     assert same == summary and 10 < len(kept) < len(whole)
     assert list(kept["image_id"]) == list(whole.query("flagged or rank <= 5")["image_id"])

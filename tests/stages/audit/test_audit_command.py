@@ -99,8 +99,8 @@ def test_a_networks_embeddings_are_computed_once(phantom_dataset, monkeypatch):
 
 def test_predictions_audit_a_labels_only_dataset(audited, tmp_path, cli):
     folder = shutil.copytree(audited["dataset"].folder.with_name("labels"), tmp_path / "labels")
-    refused = cli("audit", folder)
-    assert (refused.exit_code, "--predictions" in refused.stderr) == (1, True)
+    assert "No image was seen" in cli("audit", folder).stdout
+    assert "**No image was seen.**" in (folder / "README.md").read_text("utf-8")
 
     truth = audited["corpus"].truth
     scores = pd.DataFrame({"path": truth["path"], "Cardiomegaly": 0.1 + 0.8 * truth["cardiomegaly"]})

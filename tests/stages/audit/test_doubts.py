@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from cleanlab.filter import find_label_issues
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
+from curate.doubts.chances import ReaderModel
+from curate.doubts.second_opinions import SecondOpinions
 from curate.measure.metrics import auroc_interval
 from curate.stages.audit import probe
 from curate.stages.audit.doubts import rank_doubts
@@ -24,6 +26,12 @@ def make_rows(count=600, per_patient=3):
     )
 
 
+def rank(rows, schema, targets, probabilities):
+    logits = logit(probabilities)
+    opinions = SecondOpinions(schema, rows.assign(fold=0), targets, logits, logits, np.empty((len(rows), 0)))
+    return rank_doubts(ReaderModel(opinions, pd.DataFrame(columns=["finding"])), targets, supplied=True)
+
+
 @pytest.fixture
 def ranked():
     """By finding: a strong, a middling and a useless model, three positives, no labels, some labels."""
@@ -31,7 +39,7 @@ def ranked():
     targets = (random.random((600, 6)) < 0.3).astype(float)
     probabilities = expit((2 * targets - 1) * [1.5, 0.4, 0, 1, 1, 1] + random.normal(size=targets.shape))
     targets[:, 3], targets[:, 4], targets[:200, 5] = np.arange(600) < 3, np.nan, np.nan
-    return rank_doubts(make_rows(), paper_schema().names, targets, probabilities, probabilities)
+    return rank(make_rows(), paper_schema(), targets, probabilities)
 
 
 def test_trust_follows_the_model_and_thin_findings_are_left_out(ranked):
@@ -62,7 +70,7 @@ def test_each_finding_and_direction_is_its_own_queue(ranked):
         assert queue["doubt"].to_numpy() == pytest.approx((queue["given"] - queue["probability"]).abs())
 
 
-def test_flags_are_cleanlabs(ranked):
+def test_the_flags_on_a_user_s_predictions_are_cleanlabs(ranked):
     rows = ranked[0].query("finding == 'pneumonia'")
     both = np.column_stack([1 - rows["probability"], rows["probability"]])
     expected = find_label_issues(rows["given"].to_numpy(int), both, n_jobs=1)
@@ -104,17 +112,3 @@ def test_the_probe_cannot_recognise_a_patient():
     by_patient = probe.from_images(features, targets, probe.patient_folds(rows["patient_id"], 34))
     by_image = probe.from_images(features, targets, np.arange(600) % 5)
     assert roc_auc_score(targets, by_patient) < 0.6 < 0.8 < roc_auc_score(targets, by_image)
-
-
-def test_other_studies_leave_out_every_image_of_the_study_itself():
-    values, patients, studies = np.array([[9, 3, 4, 8, 5], [0, 0, 0, 0, 1], [0, 0, 1, 2, 3]])
-    assert probe.mean_of_other_studies(values, patients, studies) == pytest.approx([3, 3, 3.5, 2.5, 0])
-
-
-def test_a_label_that_breaks_with_a_lasting_history_is_doubted():
-    rows, random = make_rows(per_patient=6), np.random.default_rng(0)
-    truth = np.repeat(random.random(100) < 0.4, 6)
-    flipped = random.random(600) < 0.1
-    targets, blind = (truth ^ flipped)[:, None].astype(float), np.full((600, 1), 0.4)
-    shifted = probe.with_other_studies(blind, targets, rows, probe.patient_folds(rows["patient_id"], 34))
-    assert roc_auc_score(flipped, abs(targets - shifted)) > 0.9

@@ -22,7 +22,9 @@ def build(tmp_path, monkeypatch):
             sealed_readme(f"---\n{yaml.safe_dump(dataset.loading_header())}---\n")
         )
 
-    monkeypatch.setattr("curate.stages.cards.write_card", write_header)
+    # In this order, or a module that is first imported here would keep the stand-in for good.
+    for module in ("api.auditing", "api.reviewing", "stages.cards"):
+        monkeypatch.setattr(f"curate.{module}.write_card", write_header)
 
     def run(source, out="out", recipe="chestxray14", **options):
         result = curate.build(recipe, source=source, out=tmp_path / out, **options)

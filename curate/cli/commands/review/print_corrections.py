@@ -47,7 +47,7 @@ def _print_estimates(result: Result) -> None:
     ]
     say("Estimated labels, checked on read films whose patients the fit did not see:", "bold")
     print_table(["Finding", "Read", "Wrong now", "Wrong if estimated", "Cases found", "Changes"], rows)
-    say("A finding is relabelled only if that leaves fewer errors. No model is scored against an estimate.")
+    say("A finding is relabelled only if that leaves fewer errors and no lower F1. Estimates score no model.")
 
 
 def _print_leftovers(result: Result) -> None:
