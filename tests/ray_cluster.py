@@ -68,6 +68,8 @@ def main(source, out):
         whole = curate.build("chestxray14", source=source, out=out / "whole", size=64, ray=cluster.address)
         report["fingerprint"] = whole["fingerprint"]
         curate.benchmark(out / "whole", **SMALL_BENCHMARK, out=out / "ray-results", ray=cluster.address)
+        exported = curate.export(out / "own", out=out / "export", i_have_permission=True, ray=cluster.address)
+        report["painted"] = exported["painted"]
         report["node_killed"] = build_while_a_node_dies(cluster, second, source, out / "killed")
     finally:
         cluster.shutdown()

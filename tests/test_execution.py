@@ -12,6 +12,7 @@ import curate
 from curate import errors
 from curate.execution import Threads, available_cores, open_executor
 from tests.isolation import without_network
+from tests.privacy.hospital import NAMED, write_hospital
 from tests.ray_cluster import SMALL_BENCHMARK
 from tests.stages.build.tiny import picture, png, write_corpus
 
@@ -48,6 +49,7 @@ def on_ray(tmp_path_factory):
     # Large enough that the build is still under way when the node dies.
     for number, path in enumerate(sorted(source.glob("images/*"))):
         path.write_bytes(png(picture(number, side=512)))
+    curate.build(write_hospital(root, licence={"name": "Private"}), out=root / "own", balance="none")
     command = without_network(sys.executable, Path(__file__).with_name("ray_cluster.py"), source, root)
     ray_settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     subprocess.run(command, env=os.environ | ray_settings, check=True, timeout=600)
@@ -60,6 +62,7 @@ def test_two_ray_nodes_give_the_local_fingerprint(on_ray):
     _, report, local = on_ray
     assert report["nodes_used"] == 2
     assert report["fingerprint"] == local
+    assert report["painted"] == len(NAMED)
 
 
 @pytest.mark.slow
