@@ -76,7 +76,7 @@ def push(
             sent = None if dry_run else Upload(release, files, repo_id, visibility, overwrite=overwrite).run()
         finally:
             remove(staging / "data")  # The card stays to be read.
-        result = _result(release, files, sent and f"the {visibility} repository {sent.url}")
+        result = _result(release, files, f"the {visibility} repository {sent.url}" if sent else None)
         return result | {
             "repo_id": repo_id,
             "visibility": visibility,

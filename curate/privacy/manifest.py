@@ -53,7 +53,7 @@ def _about(stored: Manifest) -> About:
             ["The data of whoever exported it.", *(f"It includes {x.title}." for x in public)]
         ),
         labeller="Not stated in the export.",
-        licence=Licence(**licence.model_dump() | {"terms": " ".join([licence.terms, *terms])}),
+        licence=licence.model_copy(update={"terms": " ".join([licence.terms, *terms])}),
         citation="\n\n".join(each.citation.strip() for each in public),
     )
 
