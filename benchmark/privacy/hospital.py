@@ -27,7 +27,7 @@ from curate.privacy.films import decoded
 from curate.store import CuratedDataset
 from tests.images.dicom_files import dicom
 
-FILMS, PLANTED, TUNED_ON = 1000, 500, 12
+FILMS, PLANTED, CONTROLS, TUNED_ON = 1000, 500, 50, 12
 # A shorter word turns up by chance among the bytes of a picture.
 NAMES = [name for name in f"{SURNAMES} {GIVEN_NAMES}".split() if len(name) > 6]
 DOCTOR, DATE = "Thistlewood", "20230914"
@@ -96,7 +96,7 @@ def words_in(files: list[Path]) -> set[bytes]:
 
 
 def reads_any(read: Any, picture: np.ndarray, texts: list[str]) -> bool:
-    """Whether rapidocr, with its own settings, reads something like four characters of one of the texts."""
+    """Whether rapidocr, with its own thresholds, reads something like four characters of one of the texts."""
     lines = [
         re.sub(r"\W", "", line).upper() for line in read(cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)).txts or ()
     ]
@@ -104,19 +104,26 @@ def reads_any(read: Any, picture: np.ndarray, texts: list[str]) -> bool:
     return any(len(line) >= 4 and fuzz.partial_ratio(line, text) >= 85 for line in lines for text in planted)
 
 
-def main(work: Path) -> None:
+def run(work: Path, originals: list[np.ndarray]) -> None:
+    recipe, dataset = write_source(work / "source", originals), work / "dataset"
+    timed("Build", lambda: curate.build(recipe, out=dataset, size=1024, balance="none"))
+    timed("First export", lambda: curate.export(dataset, out=work / "export"))
+    timed("Second export", lambda: curate.export(dataset, out=work / "export"))
+    timed("Pack", lambda: curate.review_export(dataset, out=work / "pack"))
+
+
+def around(picture: np.ndarray, planted: Planted) -> np.ndarray:
+    """Where the name was, enlarged, so that the second pass has every chance."""
+    left, top, width, height = cv2.boundingRect(planted.ink.astype(np.uint8))
+    part = picture[max(0, top - 32) : top + height + 32, max(0, left - 32) : left + width + 32]
+    return cv2.resize(part, None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC)
+
+
+def check(work: Path, originals: list[np.ndarray]) -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     from rapidocr import RapidOCR
 
-    files = sorted(Path(os.environ["CURATE_SAMPLE_DATA"], "nih-originals").glob("*.png"))[TUNED_ON:]
-    originals = [decoded(file.read_bytes()) for file in files]
     dataset, export, pack = work / "dataset", work / "export", work / "pack"
-    recipe = write_source(work / "source", originals)
-    timed("Build", lambda: curate.build(recipe, out=dataset, size=1024, balance="none"))
-    timed("First export", lambda: curate.export(dataset, out=export))
-    timed("Second export", lambda: curate.export(dataset, out=export))
-    timed("Pack", lambda: curate.review_export(dataset, out=pack))
-
     rows, local = exported_rows(dataset, export), CuratedDataset(dataset).rows().set_index("image_id")
     same = ["split", "no_finding", "pneumonia", "pleural_effusion"]
     print("Labels and splits are equal:", rows[same].to_numpy().tolist() == local[same].to_numpy().tolist())
@@ -131,34 +138,38 @@ def main(work: Path) -> None:
             f"Names, numbers and dates in the {title}:", words_in([p for p in paths if p.is_file()]) or "none"
         )
 
-    read = RapidOCR(params={"Global.log_level": "error", "EngineConfig.onnxruntime.intra_op_num_threads": 1})
-    left, touched, texts = [], 0, {}
+    settings = {"EngineConfig.onnxruntime.intra_op_num_threads": 1, "Det.limit_side_len": 32}
+    read = RapidOCR(params={"Global.log_level": "error", **settings})
+    removed = touched = before = after = 0
+    texts = []
     for number in range(FILMS):
         _, burnt, planted = film(originals, number)
-        after = decoded(rows.at[image_id(number), "image"]["bytes"])
+        left = decoded(rows.at[image_id(number), "image"]["bytes"])
         if planted is None:
-            touched += bool((after != burnt)[256:768, 256:768].any())
+            touched += bool((left != burnt)[256:768, 256:768].any())
             continue
-        texts[number] = planted.text
+        texts.append(planted.text)
         # Paint may happen to have a letter's own grey, but then so has all around it.
-        flat = cv2.morphologyEx(after, cv2.MORPH_GRADIENT, np.ones((3, 3))) == 0
-        if (share := ((after == burnt) & ~flat)[planted.ink].mean()) > 0.01:
-            left.append(number)
-            print(
-                f"  {share:.0%} left of {planted.text!r}: {planted.font}, {planted.size} px, {planted.place}"
-            )
-    print(f"Planted names removed (99% of the ink): {PLANTED - len(left)} of {PLANTED}")
-    print(f"Clean films whose central half was touched: {touched} of {FILMS - PLANTED}", flush=True)
-
+        flat = cv2.morphologyEx(left, cv2.MORPH_GRADIENT, np.ones((3, 3))) == 0
+        if (share := ((left == burnt) & ~flat)[planted.ink].mean()) > 0.01:
+            print(f"  {share:.0%} is left of {planted.text!r}: {planted.font}, {planted.size} px", flush=True)
+        removed += share <= 0.01
+        before += number < CONTROLS and reads_any(read, around(burnt, planted), [planted.text])
+        after += reads_any(read, around(left, planted), [planted.text])
+    print(f"Planted names removed (99% of the ink): {removed} of {PLANTED}")
+    print(f"Clean films whose central half was touched: {touched} of {FILMS - PLANTED}")
+    print(
+        f"A second pass reads {after} of the {PLANTED} names, and {before} of {CONTROLS} unpainted",
+        flush=True,
+    )
     pictures = [*pack.glob("images/*"), *dataset.glob("figures/*.jpg"), *export.glob("figures/*.jpg")]
-    legible = sum(reads_any(read, decoded(path.read_bytes()), list(texts.values())) for path in pictures)
-    print(f"A second pass reads a name in {legible} of {len(pictures)} pictures of the pack and the cards")
-    before = sum(reads_any(read, film(originals, number)[1], [texts[number]]) for number in range(20))
-    print(f"It reads {before} of the first 20 names before they are painted", flush=True)
-    after_all = (decoded(rows.at[image_id(number), "image"]["bytes"]) for number in texts)
-    legible = sum(reads_any(read, each, [text]) for each, text in zip(after_all, texts.values(), strict=True))
-    print(f"It reads {legible} of {PLANTED} in the export")
+    legible = sum(reads_any(read, decoded(path.read_bytes()), texts) for path in pictures)
+    print(f"It reads a name in {legible} of the {len(pictures)} pictures of the pack and the cards")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    files = sorted(Path(os.environ["CURATE_SAMPLE_DATA"], "nih-originals").glob("*.png"))[TUNED_ON:]
+    films, folder = [decoded(file.read_bytes()) for file in files], Path(sys.argv[1])
+    if not (folder / "pack").exists():
+        run(folder, films)
+    check(folder, films)
