@@ -104,7 +104,7 @@ def schema_of(names: Iterable[str]) -> Schema:
 
 @cache
 def paper_schema() -> Schema:
-    """The six findings of the default study, which every format 1 folder has."""
+    """The six findings of the default study."""
     return schema_of(vocabulary().sets[PAPER])
 
 

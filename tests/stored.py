@@ -2,6 +2,18 @@
 
 import json
 
+from curate.files import hash_file
+from curate.store.checksums import seal
+
+
+def reseal(folder):
+    """Renew the checksums of the manifest and the evidence, so that an edit is no damage."""
+    for path in [folder / "manifest.json", *folder.glob("evidence/**/meta.json")]:
+        fields = json.loads(path.read_bytes())
+        if "files" in fields:
+            fields["files"] = {name: hash_file(path.with_name(name)) for name in fields["files"]}
+        path.write_bytes(seal(json.dumps(fields)))
+
 
 def drop_checksums(folder):
     """Make the manifest and the evidence as release 0.1.0 wrote them, so that an edit is no damage."""

@@ -20,10 +20,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from curate.api.auditing import DEFAULT_MODEL
+from curate.checks.thumbnails import Thumbnails
 from curate.models.embeddings import Backbone, embed, fill_cache
 from curate.stages.audit import probe
 from curate.stages.audit.context import Context, folds_of_ledger
-from curate.stages.audit.thumbnails import Thumbnails
 from curate.store import CuratedDataset
 
 SEEDS = range(5)

@@ -15,8 +15,8 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from curate.checks.thumbnails import Thumbnails
 from curate.stages.audit.image_checks import check_images
-from curate.stages.audit.thumbnails import Thumbnails
 from curate.store import CuratedDataset
 
 

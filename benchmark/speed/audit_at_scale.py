@@ -16,13 +16,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 import curate
-from benchmark.speed._released import COMMIT, Release
 from benchmark.speed.harness import CURATE, Measurement, run, sample_data, scratch_folder
 from curate.api.auditing import DEFAULT_MODEL
+from curate.checks.thumbnails import SIDE, Thumbnails
 from curate.evidence.audit import AuditSummary
 from curate.files import hash_file
 from curate.models.embeddings import Backbone, fill_cache
-from curate.stages.audit.thumbnails import SIDE, Thumbnails
 from curate.store import CuratedDataset
 from curate.store.checksums import seal
 from curate.store.shards import write_shard
@@ -113,16 +112,9 @@ def measure(rows: int = ROWS) -> list[Measurement]:
             pool.submit(prepare, scratch, rows).result()
         cost = run(CURATE, "audit", scratch / "dataset")
         audit = CuratedDataset(scratch / "dataset").evidence(AuditSummary)
-    with scratch_folder() as scratch:
-        release = Release(scratch)
-        setting_up = f"from {__name__} import Path, prepare; import sys; prepare(Path(sys.argv[1]), {rows})"
-        release.python(setting_up, scratch)
-        released = release.curate("audit", scratch / "dataset")
     found = audit.summary.images.issues["near_duplicate"] / (2 * rows / COPY_EVERY)
     return [
-        Measurement(f"Audit of {rows:,} rows, after embedding", cost.seconds, "s", at_most=120),
-        Measurement(f"The same by {COMMIT}", released.seconds, "s"),
-        Measurement(f"Times as fast as {COMMIT}", released.seconds / cost.seconds, "x", at_least=1.6),
+        Measurement(f"Audit of {rows:,} rows, after embedding", cost.seconds, "s", at_most=90),
         Measurement("Its peak memory", cost.peak_gb, "GB", at_most=4),
         Measurement("Planted copies that it found", 100 * found, "%"),
     ]

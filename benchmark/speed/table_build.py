@@ -3,7 +3,6 @@
 import sys
 from statistics import median
 
-from benchmark.speed._released import COMMIT, Release
 from benchmark.speed.harness import CURATE, Measurement, run, scratch_folder
 from curate.corpora import bundled_file
 from curate.corpora.readers.padchest import BUNDLED
@@ -14,23 +13,18 @@ READ = "import sys, pandas; pandas.read_csv(sys.argv[1], low_memory=False)"
 
 def measure() -> list[Measurement]:
     with scratch_folder() as scratch:
-        release = Release(scratch)
         rounds = [
             (
                 run(sys.executable, "-c", READ, bundled_file(BUNDLED)),
                 run(sys.executable, "-c", "import great_expectations"),
-                release.curate("build", "padchest", "--out", scratch / f"theirs-{number}"),
                 run(CURATE, "build", "padchest", "--out", scratch / f"ours-{number}"),
             )
             for number in range(ROUNDS)
         ]
-    read, library, released, ours = (
-        median(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True)
-    )
+    read, library, ours = (median(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True))
     return [
         Measurement("Reading the table with pandas", read, "s"),
         Measurement("Importing Great Expectations", library, "s"),
         Measurement("curate build padchest", ours, "s"),
         Measurement("Times as long as reading", ours / read, "x", at_most=3),
-        Measurement(f"The same by {COMMIT}", released / read, "x"),
     ]

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
+from curate.api.after_commit import complete_card, summarise
 from curate.api.drafts import draft_for_build, is_source, joined_tables
-from curate.api.finishing import finish, summarise
 from curate.corpora import Recipe, load_recipe, recipe_names
 from curate.corpora.corpus import has_unstated_views
 from curate.corpora.defaults import default_options
@@ -190,7 +190,7 @@ def _build(
             )
         writer = Writer(layout, earlier, replaced, expected)
         changed = Build(choice, source, joined, settings, executor, writer, _label_reports).run()
-        finish(folder)
+        complete_card(folder)
         return summarise(CuratedDataset(folder)) | {"changed": changed}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from curate.api.finishing import finish, summarise
+from curate.api.after_commit import complete_card, summarise
 from curate.errors import DataError, UsageError, require_choice
 from curate.models.embeddings import share_vectors
 from curate.privacy import binding_licence
@@ -57,7 +57,7 @@ def merge(
             )
         licences = {name: binding_licence(dataset.manifest) for name, dataset in by_name.items()}
         changed = Merger(by_name, licences, test_on, Writer(layout, earlier, replaced)).run()
-        finish(folder)
+        complete_card(folder)
         for source in inputs:
             share_vectors(source, CuratedDataset(folder))
         sources = {"sources": list(by_name), "test_on": test_on, "changed": changed, "like": None}

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from curate.api.after_commit import complete_card
 from curate.api.building import store_pruned_pictures
-from curate.api.finishing import finish
 from curate.errors import UsageError
 from curate.schema import SPLITS, Status
 from curate.stages.edit.editing import lacks_pruned_rows, replace_decisions
@@ -54,7 +54,7 @@ def prune(
             if revert and lacks_pruned_rows(curated):
                 store_pruned_pictures(curated)
             replace_decisions(CuratedDataset(dataset), PRUNED, stored)
-            finish(dataset)
+            complete_card(dataset)
     return {
         "dataset": str(dataset),
         "dry_run": dry_run,

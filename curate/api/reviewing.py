@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from curate.api.finishing import finish
+from curate.api.after_commit import complete_card
 from curate.errors import DataError, UsageError
 from curate.evidence.review import ReviewSummary
 from curate.files import write_atomically
@@ -227,7 +227,7 @@ def review_apply(
         rebuilt = not dry_run and replace_decisions(curated, CORRECTIONS, stored)
         if not dry_run:
             file_summary(CuratedDataset(dataset))
-            finish(dataset, anyway=True)
+            complete_card(dataset, anyway=True)
     return {
         "dataset": str(dataset),
         "simulated": review.simulated,

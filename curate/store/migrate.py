@@ -59,6 +59,13 @@ def upgrade_model(config: dict[str, Any]) -> dict[str, Any]:
     return config | {"preprocessing": steps, "has_training_record": False}
 
 
+def require_consistent_classifier(fields: dict[str, Any]) -> None:
+    """A report classifier of format 1 has no checksum, but states its main settings twice."""
+    settings, training = fields["settings"], fields["training"]
+    if any(training.get(name, settings[name]) != settings[name] for name in ("model", "classes", "language")):
+        raise ValueError("its settings contradict each other")
+
+
 def _columns(table: Path) -> list[str]:
     with suppress(OSError, pa.ArrowException):  # Whoever reads the ledger then says that it is damaged.
         return list(pq.read_schema(table).names)

@@ -3,6 +3,7 @@
 import random
 import re
 import shutil
+import time
 
 import datasets
 import pytest
@@ -170,7 +171,7 @@ def test_a_large_file_is_hashed_once_until_it_is_touched(tmp_path, monkeypatch):
     path.write_bytes(bytes(2**20))
     right, hash_file = checksums.hash_file(path), checksums.hash_file
     monkeypatch.setattr(checksums, "hash_file", lambda file: hashed.append(file) or hash_file(file))
-    monkeypatch.setattr(checksums, "_SETTLED_NS", -(10**9))
+    time.sleep(0.15)  # A file that has only just been written is not remembered.
     assert [checksums.is_intact(path, right, layout) for _ in range(3)] == [True] * 3 and len(hashed) == 1
     change_a_bit(path, random.Random(0))
     assert not checksums.is_intact(path, right, layout)

@@ -6,8 +6,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from curate.checks.thumbnails import SIDE, unit_rows
 from curate.schema import IN_DATASET, Status
-from curate.stages.audit.thumbnails import SIDE, unit_rows
 from curate.store import CuratedDataset
 
 SAME_DETAIL = 0.92

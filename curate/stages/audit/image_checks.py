@@ -3,17 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from curate.checks.entries import BLANK_RANGE, COPY, IMAGE_CHECKS, Films, Scores
+from curate.checks.thumbnails import grey_range, shrink
+from curate.checks.usual_film import FEWEST_FRONTALS, UsualFilm
 from curate.evidence.audit import ImageChecks
 from curate.execution import map_arithmetic
 from curate.models.embeddings import CachedVectors
 from curate.progress import progress_bar
 from curate.stages.audit import duplicates, lookalikes
-from curate.stages.audit.layout_checks import FEWEST_FRONTALS, UsualFilm
-from curate.stages.audit.thumbnails import grey_range, shrink
 
-ISSUES = ("near_duplicate", "lateral", "negative", "rotated", "blank")
-LAYOUT_ISSUES = ("lateral", "negative", "rotated")
-BLANK_RANGE = 20
 SAMPLE = 5_000
 PAIRS_AT_ONCE = 50_000
 _COLUMNS = {
@@ -32,26 +30,22 @@ def check_images(rows: pd.DataFrame, thumbnails: CachedVectors) -> tuple[pd.Data
     codes = np.zeros((len(lookalikes.CROPS), len(rows), lookalikes.CODE_BITS // 8), np.uint8)
     blank = np.zeros(len(rows), bool)
 
-    def check(block: tuple[np.ndarray, np.ndarray]) -> tuple[int, list[tuple[int, str, float]]]:
+    def check(block: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, dict[str, Scores | None]]:
         # Every check starts from this size or half of it, so each image is converted and reduced once.
-        positions, images = block[0], shrink(block[1], 32)
-        ranges = grey_range(images)
-        blank[positions] = empty = ranges < BLANK_RANGE
-        issues = [
-            (at, "blank", 1 - span / 255) for at, span in zip(positions[empty], ranges[empty], strict=True)
-        ]
+        positions = block[0]
+        films = Films(shrink(block[1], 32), frontal[positions], usual)
+        blank[positions] = films.ranges < BLANK_RANGE
         if coder:
-            codes[:, positions] = coder.encode(images)
-        if usual and (judged := frontal[positions] & ~empty).any():
-            at = positions[judged]
-            issues += [(at[place], issue, score) for place, issue, score in usual.find_issues(images[judged])]
-        return len(positions), issues
+            codes[:, positions] = coder.encode(films.images)
+        return positions, {each.name: each.find(films) for each in IMAGE_CHECKS if each.find}
 
-    found = []
+    found, judged = [], {COPY.name}
     with progress_bar("Checking images", len(rows)) as advance:
-        for count, issues in map_arithmetic(check, thumbnails.blocks()):
-            found += issues
-            advance(count)
+        for positions, results in map_arithmetic(check, thumbnails.blocks()):
+            for name, scores in results.items():
+                found += [(positions[place], name, score) for place, score in (scores or {}).items()]
+            judged |= {name for name in results if results[name] is not None}
+            advance(len(positions))
     odd = pd.DataFrame(found, columns=["position", "issue", "score"])
     odd["image_id"] = rows["image_id"].array[odd.pop("position").to_numpy(int)]
     odd = odd.assign(other_image_id=None, crosses_patients=False, crosses_splits=False)
@@ -60,7 +54,7 @@ def check_images(rows: pd.DataFrame, thumbnails: CachedVectors) -> tuple[pd.Data
     table = table.sort_values(
         ["issue", "score", "image_id"], ascending=[True, False, True], ignore_index=True
     )
-    return table, _summarise(table, len(rows), layout_checked=usual is not None)
+    return table, _summarise(table, len(rows), judged)
 
 
 def _sample(thumbnails: CachedVectors, eligible: np.ndarray) -> np.ndarray:
@@ -85,11 +79,9 @@ def _find_copies(
     return duplicates.describe_copies(rows, pairs[same], scores[same])
 
 
-def _summarise(table: pd.DataFrame, checked: int, *, layout_checked: bool) -> ImageChecks:
-    counts = {
-        issue: int((table["issue"] == issue).sum()) if layout_checked or issue not in LAYOUT_ISSUES else None
-        for issue in ISSUES
-    }
+def _summarise(table: pd.DataFrame, checked: int, judged: set[str]) -> ImageChecks:
+    names = [each.name for each in IMAGE_CHECKS]
+    counts = {name: int((table["issue"] == name).sum()) if name in judged else None for name in names}
     return ImageChecks(
         checked=checked,
         flagged=table["image_id"].nunique(),

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from curate.checks.thumbnails import shrink
 from curate.execution import map_arithmetic
-from curate.stages.audit.thumbnails import shrink
 
 CODE_BITS = 256
 CODE_AXES = 128

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from curate.checks.thumbnails import Thumbnails
 from curate.doubts.chances import ReaderModel
 from curate.doubts.readings import readings_of
 from curate.doubts.second_opinions import COMPONENTS, TABLE, SecondOpinions, original_rows
@@ -24,7 +25,6 @@ from curate.stages.audit.duplicates import dropped_copies
 from curate.stages.audit.expert_labels import check_flags, read_answers
 from curate.stages.audit.image_checks import check_images
 from curate.stages.audit.prediction_checks import gap_warnings, memorisation_warnings
-from curate.stages.audit.thumbnails import Thumbnails
 from curate.store import CuratedDataset
 
 PIXELS = "pixels"

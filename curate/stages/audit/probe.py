@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from curate.checks.thumbnails import shrink, unit_rows
 from curate.doubts.logistic import fit_logistic
 from curate.execution import map_arithmetic
 from curate.models.embeddings import CachedVectors
 from curate.models.heads import ROWS_FOR_AXES, out_of_fold, principal_axes, project
-from curate.stages.audit.thumbnails import shrink, unit_rows
 
 FOLDS = 5
 COMPONENTS = 256

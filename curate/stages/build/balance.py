@@ -101,7 +101,7 @@ def _classes(rows: pd.DataFrame, cohort: Cohort) -> np.ndarray:
     normal = schema.masks(rows, schema.normal, uncertain)[0] if schema.normal else np.zeros(len(rows), bool)
     diseases = [schema.masks(rows, name, uncertain)[0] for name in schema.diseases]
     classes = rarest_finding(np.column_stack([normal, *diseases]))
-    if is_paper(schema):
+    if is_paper(schema):  # The paper's method keeps its six classes apart.
         return classes
     # The method judges rows against the rarest class alone, so one with a handful of rows would leave it
     # unable to reach any ratio. The rarest therefore join the rows that it never thins.

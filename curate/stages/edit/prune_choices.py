@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from curate.checks.entries import COPY, IMAGE_CHECKS
 from curate.corpora.identifiers import image_ids
 from curate.corpora.tables import read_columns
 from curate.errors import DataError
@@ -16,7 +17,6 @@ from curate.schema import SPLITS, Status
 from curate.store import CuratedDataset, Evidence
 from curate.wording import listed
 
-_COPY = "near_duplicate"
 # Losing more of a finding's positives than this changes what a model can learn of it.
 _HEAVY_LOSS = 0.25
 
@@ -65,10 +65,10 @@ class Chooser:
     def flagged_images(self) -> None:
         self.dataset.require_images("--images")
         flags = self._audit().table("images")
-        odd = flags[flags["other_image_id"].isna()]
+        odd = flags[flags["issue"].isin([each.name for each in IMAGE_CHECKS if each.pruned and each.find])]
         self._take(odd["image_id"], odd["issue"], "the audit flagged it as " + odd["issue"])
-        copies = self._surplus_copies(flags[flags["issue"] == _COPY])
-        self._take(copies.index.to_series(), _COPY, "a copy of " + copies)
+        copies = self._surplus_copies(flags[flags["issue"] == COPY.name])
+        self._take(copies.index.to_series(), COPY.name, "a copy of " + copies)
 
     def doubted_labels(self, count: int) -> None:
         """From train alone: a test split without its hard cases would flatter every model.

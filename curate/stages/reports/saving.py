@@ -21,6 +21,7 @@ from curate.errors import DataError, UsageError
 from curate.files import hash_file, write_atomically
 from curate.stages.reports.classifiers import Classifier, Settings, classifier_type
 from curate.stages.reports.splitting import hash_fractions
+from curate.store import migrate
 from curate.store.checksums import SEAL, require_seal, seal
 from curate.store.evidence import as_json
 from curate.version import __version__
@@ -124,17 +125,8 @@ def _describe(folder: Path) -> _Description:
             )
         require_seal(fields)
         fields.pop(SEAL, None)
-        description = _Description.model_validate(fields)
-        # Release 0.1.0 wrote no seal, but it wrote twice the settings that decide an answer.
-        settings = description.settings
-        for name, value in (
-            ("model", settings.model),
-            ("classes", [*settings.classes]),
-            ("language", settings.language),
-        ):
-            if description.training.get(name, value) != value:
-                raise ValueError(name)
-        return description
+        migrate.require_consistent_classifier(fields)
+        return _Description.model_validate(fields)
     except (ValueError, KeyError, TypeError) as error:
         raise DataError(
             f"{path} is damaged or was not written by curate. Restore it, or train into another folder."

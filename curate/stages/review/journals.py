@@ -89,7 +89,7 @@ def with_own_ids(
 ) -> Journal:
     """Keep a `real` pack's entries apart from the copies that a `trial` import makes of them.
 
-    A trial takes derived IDs. The first release let it take the file's own, and the real import then derives.
+    A trial takes derived IDs. Where a stored trial has the file's own, the real import derives them instead.
     """
     made_up = {verdict.id for verdict in log.all(Verdict, simulated=True)}
     own = {verdict.id for verdict in _verdicts_by(log, reader, simulated)}

@@ -21,7 +21,6 @@ from curate.stages.review.journals import first_problem, load_journal, store_jou
 from curate.stages.review.page import Json, describe_cases, render_page
 from curate.stages.review.population import Population
 from curate.stages.review.spreadsheets import worksheet
-from curate.vocabulary import is_paper
 from curate.web.pictures import Picture
 from curate.wording import listed
 
@@ -155,8 +154,7 @@ def _pack_name(log: ReviewLog, simulated: bool) -> str | None:
 
     One with other findings asks other questions, and does not.
     """
-    findings = () if is_paper(log.schema) else log.schema.names
-    return next((hash_values(case.key, simulated, *findings)[:16] for case in log.all(Case)), None)
+    return next((hash_values(case.key, simulated, *log.schema.names)[:16] for case in log.all(Case)), None)
 
 
 def is_saved_from_pack(path: Path) -> bool:

@@ -90,7 +90,7 @@ def _schema(wanted: Manifest, built: Manifest) -> Iterator[str]:
     theirs, ours = wanted.task, built.task
     for part in ("findings", "attributes"):
         there, here = ([each.name for each in getattr(schema, part)] for schema in (theirs, ours))
-        # A manifest of release 0.1.0 lists no attribute, even where the dataset has one.
+        # The manufacturer is in no hash, so whether a manifest lists it makes no difference.
         if part == "attributes" and wanted.hashes.attributes == built.hashes.attributes:
             continue
         if missing := [name for name in there if name not in here]:

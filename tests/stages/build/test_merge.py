@@ -9,9 +9,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import curate
+from curate.checks.thumbnails import Thumbnails
 from curate.errors import DataError, UsageError
 from curate.models.embeddings import count_missing, embed
-from curate.stages.audit.thumbnails import Thumbnails
 from curate.store import CuratedDataset
 from tests.stages.build.tiny import picture, png
 

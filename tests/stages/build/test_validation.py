@@ -12,7 +12,7 @@ from curate.store import CuratedDataset
 from curate.writer.expectations import check_result
 from tests.paper import PAPER
 from tests.stages.build.tiny import write_corpus
-from tests.stored import drop_checksums
+from tests.stored import reseal
 
 
 @pytest.fixture(scope="module")
@@ -101,12 +101,12 @@ def test_a_changed_shard_fails_validation_and_a_build_restores_it(corpus, build,
 )
 def test_an_edit_is_found_even_when_the_checksum_was_updated(corpus, build, change, rule):
     dataset = build(corpus)
-    drop_checksums(dataset.folder)
     manifest = json.loads(dataset.layout.manifest.read_text())
     for shard in manifest["shards"]:
         path = dataset.layout.root / shard["path"]
         pq.write_table(change(pq.read_table(path)), path)
         shard["sha256"] = hash_file(path)
     dataset.layout.manifest.write_text(json.dumps(manifest))
+    reseal(dataset.folder)
     with pytest.raises(curate.DataError, match=rule):
         curate.validate(dataset.folder)

@@ -13,7 +13,7 @@ from curate.stages.cards.section import Sources
 from curate.stages.review import simulate_readers
 from curate.store import CuratedDataset
 from tests.stages.cards.clinic import Page
-from tests.stored import drop_checksums
+from tests.stored import reseal
 
 pytestmark = pytest.mark.slow
 
@@ -53,11 +53,11 @@ def worse(kind):
 
 
 def rules_after(folder, stage, change, amount):
-    drop_checksums(folder)
     (path,) = (folder / "evidence" / stage).rglob("summary.json")
     summary = json.loads(path.read_text("utf-8"))
     change(summary, amount)
     path.write_text(json.dumps(summary))
+    reseal(folder)
     return [alert.rule.name for alert in Card(Sources(CuratedDataset(folder))).alerts]
 
 

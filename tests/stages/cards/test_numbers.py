@@ -19,7 +19,7 @@ from curate.stages.cards.profiles import PROFILES, reference_profiles
 from curate.store import BuildSettings, CuratedDataset
 from tests.paper import FINDING_TITLES, PAPER
 from tests.stages.cards.clinic import build_table, make_table, readme, table_after
-from tests.stored import drop_checksums
+from tests.stored import reseal
 
 
 def split_of(patient):
@@ -85,7 +85,6 @@ def test_the_card_follows_its_evidence(phantom_dataset):
     assert "Greyscale, 96 px on the shorter side" in readme(folder)
     assert "512 px" not in readme(folder) + (folder / "croissant.json").read_text()
 
-    drop_checksums(folder)
     path = folder / "evidence" / "build" / "summary.json"
     summary = json.loads(path.read_text())
     summary["shorter_side"] = {"min": 64, "median": 80, "max": 90}
@@ -93,6 +92,7 @@ def test_the_card_follows_its_evidence(phantom_dataset):
     summary["notices"] = [{"code": "odd", "count": 1234, "message": "rows are odd.", "examples": ["film7"]}]
     summary["validation"] = summary["validation"][:3]
     path.write_text(json.dumps(summary))
+    reseal(folder)
     curate.card(folder)
 
     text = readme(folder)

@@ -10,7 +10,7 @@ from curate.evidence.audit import AuditSummary
 from curate.readings.records import Round
 from curate.store import CuratedDataset
 from tests.stages.review.clinic import CONTRADICTED, POSITIVES, draw, drawn, stored
-from tests.stored import drop_checksums
+from tests.stored import reseal
 
 
 def test_twenty_positives_of_each_finding_or_all_that_there_are(clinic):
@@ -65,9 +65,9 @@ def test_the_two_samples_are_shuffled_together(clinic):
 
 def test_missing_and_stale_queues_are_named_with_their_command(clinic):
     shutil.rmtree(clinic / "evidence" / "reports")
-    drop_checksums(clinic)
     meta = clinic / "evidence" / "audit" / "meta.json"
     meta.write_text(meta.read_text().replace(CuratedDataset(clinic).manifest.hashes.labels, "earlier"))
+    reseal(clinic)
     sample = draw(clinic)
     assert {d.sample for d in sample.draws} == {"random"}
     stale, missing = sample.notices

@@ -12,7 +12,7 @@ from curate.corpora import load_recipe
 from curate.privacy import binding_licence
 from curate.store import CuratedDataset
 from tests.stages.share.loopback import REPO_ID
-from tests.stored import drop_checksums
+from tests.stored import reseal
 
 
 def found_in_requests(hub, folder):
@@ -68,10 +68,10 @@ def test_reports_alone_do_not_override_the_licence(hub, client, built):
 
 def test_a_stale_manifest_cannot_loosen_a_licence(hub, push, copied):
     folder = copied("padchest")
-    drop_checksums(folder)
     manifest = json.loads((folder / "manifest.json").read_bytes())
     manifest["recipe"]["licence"] |= {"name": "CC BY-SA", "shareable": True}
     (folder / "manifest.json").write_text(json.dumps(manifest | {"home": "private field"}))
+    reseal(folder)
 
     assert not push(folder)["with_data"]
 

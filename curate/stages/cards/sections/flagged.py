@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from curate.checks.entries import IMAGE_CHECKS
 from curate.evidence.audit import AuditSummary
 from curate.stages.cards.radiographs import ACROSS
 from curate.stages.cards.section import Section
-from curate.stages.cards.sections.label_quality import IMAGE_CHECKS
 from curate.store import Evidence
 
 # By a strip's name: its title, and each image with a remark.
@@ -38,11 +38,11 @@ def _odd_images(audit: Evidence[AuditSummary]) -> Flags:
     if not audit.has_table("images"):
         return {}
     table, flags = audit.table("images"), {}
-    for issue, title in IMAGE_CHECKS.items():
-        surest = table.loc[table["issue"] == issue, ["image_id", "other_image_id"]].head(ACROSS)
+    for check in IMAGE_CHECKS:
+        surest = table.loc[table["issue"] == check.name, ["image_id", "other_image_id"]].head(ACROSS)
         # Row by row, which puts a copy beside its original.
         images = pd.Series(surest.to_numpy().ravel()).dropna().unique()[:ACROSS]
-        flags[issue] = title, dict.fromkeys(images, "")
+        flags[check.name] = check.title, dict.fromkeys(images, "")
     return flags
 
 

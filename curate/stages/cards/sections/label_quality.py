@@ -1,5 +1,6 @@
 """Published expert labels, the audit's flags and its image checks. A flag rate is no error rate."""
 
+from curate.checks.entries import IMAGE_CHECKS
 from curate.evidence.audit import AuditSummary, ImageChecks
 from curate.evidence.expert_labels import ExpertLabelsSummary, Share
 from curate.measure.agreement import wilson_interval
@@ -24,13 +25,6 @@ LEAKED = Rule(
     "The audit found copies of one image in different splits.",
     "`curate prune --images` removes them.",
 )
-IMAGE_CHECKS = {
-    "near_duplicate": "Near-duplicate of another image",
-    "lateral": "Possibly a lateral, marked as frontal",
-    "negative": "Negative (black and white swapped)",
-    "rotated": "Sideways or upside down",
-    "blank": "Blank",
-}
 
 
 def gather(section: Section) -> dict[str, object] | None:
@@ -157,8 +151,9 @@ def _image_checks(section: Section, images: ImageChecks) -> list[tuple[str, int 
         images_have = counted(leaked, "[image has|images have]")
         section.warn(LEAKED, f"{images_have} a copy in another split, which flatters test scores.")
     rows: list[tuple[str, int | str]] = [
-        (IMAGE_CHECKS[issue], "too few frontal images to check" if flagged is None else flagged)
-        for issue, flagged in images.issues.items()
+        (check.title, "too few frontal images to check" if flagged is None else flagged)
+        for check in IMAGE_CHECKS
+        if (flagged := images.issues.get(check.name, "not run")) != "not run"
     ]
     if images.issues["near_duplicate"]:
         rows[1:1] = [

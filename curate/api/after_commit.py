@@ -11,7 +11,7 @@ from curate.store import CuratedDataset
 from curate.store.card_files import card_is_whole
 
 
-def finish(folder: str | Path, *, anyway: bool = False) -> None:
+def complete_card(folder: str | Path, *, anyway: bool = False) -> None:
     """A commit leaves only the card's header. The rest is written here, also after a run that broke off."""
     from curate.stages.audit.expert_labels import compare_with_experts
     from curate.stages.cards import figures, write_card

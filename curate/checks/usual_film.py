@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from curate.stages.audit.thumbnails import shrink, unit_rows
+from curate.checks.thumbnails import shrink, unit_rows
 
 FEWEST_FRONTALS = 30
 # Each pose is a sign and a count of quarter turns; the first is the image as stored.
