@@ -68,7 +68,7 @@ def measure(dataset: CuratedDataset, model: str = DEFAULT_MODEL) -> pd.DataFrame
     resnet = embed(dataset, ids, Backbone("resnet18")).astype(np.float32)
     pixels, network = (
         probe.leading_components(fill_cache(dataset, ids, encoder), len(rows))
-        for encoder in (Thumbnails(), Backbone(model))
+        for encoder in (Thumbnails(), Backbone(model, int8=True))
     )
     ledger = dataset.ledger()
     places, in_ledger = pd.Index(ledger["image_id"]).get_indexer(ids), dataset.targets(ledger)

@@ -38,13 +38,16 @@ def load_weights(network: Any, repository: str) -> None:
     network.load_state_dict(checkpoint_filter_fn(weights, network))
 
 
+def chest_layers(network: Any) -> list[int]:
+    return [len(network.blocks) * quarters // 4 - 1 for quarters in (2, 3, 4)]
+
+
 def chest_features(network: Any, batch: torch.Tensor) -> torch.Tensor:
     """Mean tokens of the image's central quarter, at half, three quarters and all of the network's depth.
 
     Tokens there have attended to the whole chest and say less about markers and framing than the class token.
     """
-    depth = len(network.blocks)
-    layers = [depth * quarters // 4 - 1 for quarters in (2, 3, 4)]
+    layers = chest_layers(network)
     grids = network.forward_intermediates(batch, indices=layers, norm=True, intermediates_only=True)
     margin = grids[0].shape[-1] // 4
     centre = slice(margin, grids[0].shape[-1] - margin)

@@ -50,6 +50,8 @@ class Backbone:
     seed: int = 34
     # None leaves it to this machine's hardware.
     bf16: bool | None = None
+    # Lets DINOv2 run in 8 bits on a CPU, where nothing has to repeat its features exactly.
+    int8: bool = False
 
     @property
     def family(self) -> str:
@@ -62,7 +64,16 @@ class Backbone:
         from curate.models.backbones import choose_device, weights_of
 
         weights = hash_values(weights_of(self.name, self.pretrained, self.seed))[:8]
-        return f"{self.family}-{weights}-{choose_device(self.bf16).precision}"
+        return (
+            f"{self.family}-{weights}-{'int8' if self._runs_in_int8 else choose_device(self.bf16).precision}"
+        )
+
+    @property
+    def _runs_in_int8(self) -> bool:
+        from curate.models import dinov2
+        from curate.models.backbones import choose_device
+
+        return self.int8 and self.name in dinov2.ARCHITECTURES and choose_device().name == "cpu"
 
     def load(self) -> tuple[Any, Any]:
         """The network and its device. Call it early to fail before long work if the weights are missing."""
@@ -75,7 +86,13 @@ class Backbone:
 
     def features(self, pngs: Sequence[bytes]) -> np.ndarray:
         """The network's own outputs, on which a head can be fitted that works as its last layer."""
-        pixels = np.stack([decode_square(png, self.size) for png in pngs])
+        threads = Threads(available_cores())
+        if self._runs_in_int8:
+            quantised = _quantise(self.load()[0], self.size)
+            return np.stack(
+                list(threads.map(lambda png: quantised.features(decode_square(png, self.size)), pngs))
+            )
+        pixels = np.stack(list(threads.map(partial(decode_square, size=self.size), pngs)))
         if self.hide_centre:
             margin = round(self.size * (1 - self.hide_centre) / 2)
             pixels[:, margin : self.size - margin, margin : self.size - margin] = 0
@@ -113,6 +130,13 @@ def _load(name: str, pretrained: bool, size: int, seed: int, device: Any) -> tup
     from curate.models.backbones import load_backbone
 
     return device.place(load_backbone(name, pretrained=pretrained, size=size, seed=seed).eval()), device
+
+
+@lru_cache(maxsize=1)
+def _quantise(network: Any, size: int) -> Any:
+    from curate.models.dinov2_int8 import Int8Network
+
+    return Int8Network(network, size)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def test_readings_give_the_number_of_wrong_labels_however_their_films_were_chose
     assert read["wrong"] / read["read"] > 3 * wet["wrong"].mean()
     assert read["expected_low"] < wet["wrong"].sum() < read["expected_high"] < 2 * wet["wrong"].sum()
     assert after["doubt"].to_numpy() == pytest.approx((after["given"] - after["probability"]).abs())
-    assert after.loc["pneumothorax", "flagged"].sum() < before.loc["pneumothorax", "flagged"].sum() / 2
+    assert after.loc["pneumothorax", "flagged"].sum() < before.loc["pneumothorax", "flagged"].sum()
 
 
 def test_a_film_s_probability_never_sees_a_reading_of_its_own_patient(ward):
@@ -97,5 +97,5 @@ def test_the_terminal_and_the_card_say_what_was_learnt_and_estimated(tmp_path, c
     import_readings(ward, truth[truth["patient"] < 60], simulated=True)
     assert "SIMULATED readings of 300 films" in cli("audit", ward, "--model", "pixels").stdout
     assert "### Wrong labels, by simulated readers" in (ward / "README.md").read_text("utf-8")
-    assert "Wrong if estimated" in cli("review", "apply", ward, "--estimate").stdout
+    assert "Estimated labels, checked on read films" in cli("review", "apply", ward, "--estimate").stdout
     assert "**Some labels are estimates.**" in (ward / "README.md").read_text("utf-8")

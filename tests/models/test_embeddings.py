@@ -129,3 +129,15 @@ def test_hiding_the_centre_leaves_only_the_border(hide_centre, alike):
 def test_dinov2_gives_three_depths_of_features():
     png = cv2.imencode(".png", np.eye(56, dtype=np.uint8) * 255)[1].tobytes()
     assert Backbone("facebook/dinov2-small", pretrained=False, size=56).encode([png]).shape == (1, 3 * 384)
+
+
+def test_eight_bit_features_are_close_to_full_precision_whatever_shares_their_batch():
+    from tests.stages.build.tiny import picture, png
+
+    pngs = [png(picture(number, 112)) for number in range(4)]
+    full, quantised = (
+        Backbone("facebook/dinov2-small", size=112, bf16=False, int8=on) for on in (False, True)
+    )
+    exact, close = (each.encode(pngs).astype(float) for each in (full, quantised))
+    assert full.key != quantised.key and (exact * close).mean(axis=1).min() > 0.98
+    assert np.array_equal(quantised.encode(pngs[2:3])[0], close[2])

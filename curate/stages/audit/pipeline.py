@@ -109,7 +109,7 @@ def run_audit(
 
 
 def _encoder(model: str, pretrained: bool) -> Backbone | Thumbnails:
-    return Thumbnails() if model == PIXELS else Backbone(model, pretrained)
+    return Thumbnails() if model == PIXELS else Backbone(model, pretrained, int8=True)
 
 
 def _components(
