@@ -99,7 +99,7 @@ def estimated(folder: Path, table: pd.DataFrame, panel: pd.DataFrame) -> pd.Data
     return pd.concat(results).groupby(["half", "labels"]).apply(figures)
 
 
-def replay(folder: Path, table: pd.DataFrame, errors: pd.Series) -> float:
+def replay(folder: Path, table: pd.DataFrame, errors: pd.Series) -> str:
     """How many times a random film's errors the films of `--next` hold, reading in rounds."""
     dataset = CuratedDataset(folder)
     for _ in range(ROUNDS):
@@ -112,7 +112,8 @@ def replay(folder: Path, table: pd.DataFrame, errors: pd.Series) -> float:
         curate.review_import(folder, folder.parent / "readings.csv")
     assert review_of(dataset).opinions["image_id"].nunique() == len(drawn) == ROUNDS * ROUND
     shutil.rmtree(folder / "reviews"), shutil.rmtree(folder / "evidence/review")
-    return errors[drawn].mean() / errors.mean()
+    richer, most = (films.mean() / errors.mean() for films in (errors[drawn], errors.nlargest(len(drawn))))
+    return f"--next: {richer:.2f} times the errors of random films; the best possible choice gives {most:.2f}"
 
 
 def main(work: Path) -> None:
@@ -137,9 +138,7 @@ def main(work: Path) -> None:
     for half in ("reporting", "choosing|reporting"):
         figures = {name: describe(labels[labels["half"].str.match(half)]) for name, labels in found.items()}
         print(f"Patients: {half}", pd.DataFrame(figures).T.round(3).to_string(), "", sep="\n")
-    print(
-        relabelled.round(3).to_string(), f"--next: {richer:.2f} times the errors of random films", sep="\n\n"
-    )
+    print(relabelled.round(3).to_string(), richer, sep="\n\n")
 
 
 if __name__ == "__main__":

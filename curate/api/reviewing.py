@@ -43,7 +43,7 @@ def review_serve(
 
     `on_ready` is called with the result, whose `url` is the link to open, once the server is listening; by
     default the link is printed. Port 0 takes any free port. `next` adds so many films to the sample: those
-    from which the most is expected, given the readings so far, and a fifth at random.
+    from which the most is expected, given the readings so far, and a tenth at random.
     """
     from curate.stages.review.server import create_app
     from curate.web import server

@@ -30,6 +30,8 @@ class SecondOpinions:
     components: np.ndarray
     with_panel: bool = True
     """Whether the readings that were published for the corpus are to be learnt from."""
+    weak: tuple[str, ...] = ()
+    """The findings on which the audit's model is too weak to choose films by."""
 
     def as_table(self) -> pd.DataFrame:
         arrays = {"label": self.labels, "logit": self.logits, "image": self.from_images}
@@ -71,7 +73,8 @@ class SecondOpinions:
             table.filter(like="component:").to_numpy(),
             audit.settings["published_readings"],
         )
-        return cls(schema, rows, labels, array("logit"), array("image"), components, with_panel)
+        weak = tuple(name for name, found in audit.summary.findings.items() if found.trust == "weak")
+        return cls(schema, rows, labels, array("logit"), array("image"), components, with_panel, weak)
 
 
 def original_rows(dataset: CuratedDataset) -> pd.DataFrame:

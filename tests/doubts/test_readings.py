@@ -77,7 +77,7 @@ def test_the_next_films_hold_more_errors_and_their_random_part_stands_for_the_da
     for size in (50, 100):
         sample = draw_sample(population, next_films=NextFilms.weigh(population, 50))
         drawn = [case.image_id for case in sample.cases]
-        assert sample.counts()["images"] == size and 0.2 * size <= sample.counts()["random"] < 0.3 * size
+        assert sample.counts()["images"] == size and 0.1 * size <= sample.counts()["random"] < 0.2 * size
     assert wrong[drawn].mean() > 1.9 * wrong.mean()
     at_random = {draw.image_id for draw in sample.draws if draw.sample == "uniform"}
     assert 0.2 < np.mean([drawn.index(name) for name in at_random]) / len(drawn) < 0.8

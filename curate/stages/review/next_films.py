@@ -14,7 +14,7 @@ from curate.readings.records import EXPECTED, UNIFORM, Draw
 from curate.stages.review.population import Population
 
 # Without these, nothing would show what the model misses among the labels that it believes.
-RANDOM_SHARE = 0.2
+RANDOM_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,13 @@ class NextFilms:
         opinions = SecondOpinions.of_last_audit(population.dataset, "--next")
         readings, schema = readings_of(population.dataset, published=opinions.with_panel), population.schema
         model = ReaderModel(opinions, readings.all)
-        # A wrong normal label is a missed disease, which would then count twice.
-        findings = [name for name in population.focus if name != schema.normal] or population.focus
+        findings = [name for name in population.focus if name not in opinions.weak] or population.focus
         columns = {name: schema.names.index(name) for name in findings}
         doubts = {name: np.abs(opinions.labels[:, at] - model.chance(at)) for name, at in columns.items()}
-        labels = population.labels[findings].dropna(how="all")
+        labels = population.labels[population.focus].dropna(how="all")
         known = (
             pd.DataFrame(doubts, opinions.rows["image_id"])
-            .reindex(labels.index)
+            .reindex_like(labels)
             .fillna(0)
             .where(labels.notna())
         )

@@ -32,7 +32,7 @@ Next = Annotated[
     typer.Option(
         "--next",
         metavar="N",
-        help="Add the N films from which the most is expected, a fifth of them drawn at random.",
+        help="Add the N films from which the most is expected, a tenth of them drawn at random.",
     ),
 ]
 Simulated = Annotated[
