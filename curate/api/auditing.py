@@ -5,6 +5,7 @@ from typing import Any
 
 from curate.errors import UsageError
 from curate.execution import open_executor
+from curate.models.devices import running_on
 from curate.stages.audit.pipeline import run_audit
 from curate.stages.cards import write_card
 from curate.store import CuratedDataset
@@ -22,6 +23,7 @@ def audit(
     published_readings: bool = True,
     jobs: int | None = None,
     ray: str | None = None,
+    device: str = "auto",
 ) -> dict[str, Any]:
     """Rank doubtful labels, look for copied and odd images, and refresh the card. Nothing is relabelled.
 
@@ -37,7 +39,7 @@ def audit(
     if predictions is None and (model is not None or not other_studies or not curated.settings.labels_only):
         curated.require_images("an audit with --model or --no-other-studies")
         model = model or DEFAULT_MODEL
-    with curated.writing(), open_executor(jobs, ray) as executor:
+    with running_on(device, ray), curated.writing(), open_executor(jobs, ray) as executor:
         found = run_audit(
             curated,
             executor,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from curate.models.devices import running_on
 from curate.stages.benchmark import load_protocol, open_participants, run_benchmark
 from curate.stages.cards import write_card
 from curate.store.evidence import as_json
@@ -20,6 +21,7 @@ def benchmark(
     by: str | Sequence[str] | None = None,
     out: str | Path | None = None,
     ray: str | None = None,
+    device: str = "auto",
 ) -> dict[str, Any]:
     """Train models on each dataset, test them on every one, and add the results to the datasets' cards.
 
@@ -34,6 +36,7 @@ def benchmark(
         by: Attributes whose groups are scored apart, as sex and age always are.
         out: The folder for the tables, predictions and models; by default `benchmark-results/RUN`.
         ray: The address of a running Ray cluster that shares the datasets' storage.
+        device: Where networks run: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
 
     Returns:
         The run's summary: `macro` figures per model and pair of datasets, `warnings`, `small_counts`,
@@ -44,7 +47,8 @@ def benchmark(
     folders = [folder for item in datasets for folder in ([item] if isinstance(item, str | Path) else item)]
     participants = open_participants(folders, by)
     out = Path("benchmark-results", run) if out is None else Path(out)
-    summary, trained, saved = run_benchmark(participants, settings, name=name, run=run, out=out, ray=ray)
+    with running_on(device, ray):
+        summary, trained, saved = run_benchmark(participants, settings, name=name, run=run, out=out, ray=ray)
     for member in participants:
         write_card(member.dataset)
     where = {"out": str(out), "folders": [str(member.dataset.folder) for member in participants]}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from curate.errors import UsageError, require_choice
 from curate.execution import Threads, available_cores
+from curate.models.devices import running_on
 from curate.models.saved import SavedModel
 from curate.models.squares import store_squares
 from curate.schema import SPLITS
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def predict(
-    model: str | Path, images: str | Path, *, out: str | Path, split: str | None = None
+    model: str | Path, images: str | Path, *, out: str | Path, split: str | None = None, device: str = "auto"
 ) -> dict[str, Any]:
     """Run a model that `benchmark` saved, and write each image's probability of each finding.
 
@@ -27,6 +28,7 @@ def predict(
         out: The CSV file to write, which `evaluate` and `audit` take as their predictions. It has the
             model's thresholds too, and marks the images `in_training`.
         split: Only this split of a dataset. By default, all of its rows.
+        device: Where the network runs: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
 
     Returns:
         `out`, the number of `images` and of those `in_training`, the `findings` and their `thresholds`,
@@ -34,7 +36,8 @@ def predict(
     """
     if split is not None:
         require_choice("--split", split, SPLITS)
-    return write_predictions(SavedModel(Path(model)), Path(images), Path(out), split)
+    with running_on(device):
+        return write_predictions(SavedModel(Path(model)), Path(images), Path(out), split)
 
 
 def torch_dataset(

@@ -23,13 +23,27 @@ _COMMA_LIST = re.compile(r"\ba,b\b|,(\.\.\.|…)", re.IGNORECASE)
 class _Curate(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        _weigh_repeats(self)
+        for command in _commands(self):
+            _weigh_repeats(command)
+            _show_flags_bare(command)
+
+
+def _commands(command: Any) -> list[Any]:
+    return [
+        command,
+        *(each for child in getattr(command, "commands", {}).values() for each in _commands(child)),
+    ]
+
+
+def _show_flags_bare(command: Any) -> None:
+    """Typer shows `<bool>` after a flag, as if it took a value."""
+    for option in command.get_params(typer.Context(command)):
+        if isinstance(option, TyperOption) and option.is_flag:
+            option.metavar = ""
 
 
 def _weigh_repeats(command: Any) -> None:
-    """Typer lets the last of a repeated option win. Have this command and those below it see every value."""
-    for child in getattr(command, "commands", {}).values():
-        _weigh_repeats(child)
+    """Typer lets the last of a repeated option win. Have the command see every value."""
     collecting = copy.copy(command)
     collecting.params = [copy.copy(param) for param in command.params]
     singles = [p for p in collecting.params if isinstance(p, TyperOption) and not (p.multiple or p.count)]

@@ -18,6 +18,9 @@ Replaced = Annotated[
         help="When pruned or reviewed pictures cannot be placed: are the new images the same films?",
     ),
 ]
+OnDevice = Annotated[
+    str, typer.Option(metavar="NAME", help="Where networks run: auto, cpu, cuda, cuda:N or mps.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A folder written by `curate build`.")]
 ByColumns = Annotated[

@@ -1,7 +1,6 @@
-"""timm networks: loading one, the device that runs it, and the input that it takes."""
+"""timm networks: loading one, and the input that it takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,44 +10,7 @@ import torch
 
 from curate.errors import DataError, UsageError
 from curate.models import dinov2
-
-
-@dataclass(frozen=True)
-class Device:
-    """Where networks run, and in what precision."""
-
-    name: str
-    bf16: bool = False
-
-    def place(self, item: Any) -> Any:
-        """Move a network or a batch of images here, in the memory layout that convolutions are fastest in."""
-        layout = torch.contiguous_format if self.name == "mps" else torch.channels_last
-        return item.to(self.name, memory_format=layout)
-
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.name, dtype=torch.bfloat16, enabled=self.bf16)
-
-    @property
-    def precision(self) -> str:
-        return "bf16" if self.bf16 else "fp32"
-
-    def __str__(self) -> str:
-        return f"{self.name} ({self.precision})"
-
-
-def choose_device(bf16: bool | None = None) -> Device:
-    """CUDA, else MPS, else the CPU. By default bf16 where the hardware has it: emulated, it is slower."""
-    if torch.cuda.is_available():
-        name, native = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
-    elif torch.backends.mps.is_available():
-        name, native = "mps", False
-    else:
-        name, native = "cpu", cpu_has_bf16()
-    return Device(name, native if bf16 is None else bf16)
-
-
-def cpu_has_bf16() -> bool:
-    return torch.cpu._is_avx512_bf16_supported()
+from curate.models.devices import Device
 
 
 def require_known(name: str) -> None:
@@ -121,9 +83,8 @@ def _draw_head(network: Any, outputs: int, seed: int) -> None:
 
 def to_input(pixels: np.ndarray | Sequence[np.ndarray], network: Any, device: Device) -> torch.Tensor:
     """Turn grey squares of bytes into a three-channel batch, scaled as `network` was pretrained."""
-    grey = torch.from_numpy(np.array(pixels)).to(device.name).unsqueeze(1) / 255
+    grey = device.send(np.array(pixels)).unsqueeze(1) / 255
     mean, deviation = (
-        torch.tensor(network.pretrained_cfg[key], device=device.name).view(1, -1, 1, 1)
-        for key in ("mean", "std")
+        device.send(np.float32(network.pretrained_cfg[key])).view(1, -1, 1, 1) for key in ("mean", "std")
     )
     return device.place((grey - mean) / deviation)

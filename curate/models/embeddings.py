@@ -4,7 +4,7 @@ Vectors are filed under the digest of the stored PNG, so they outlive a rebuild 
 balancing. They lie in packs, each named by a hash of its contents and written whole or not at all.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -19,6 +19,7 @@ import pandas as pd
 from curate.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.execution import Executor, Threads, available_cores
 from curate.files import hash_values
+from curate.models.devices import Device, choose_device
 from curate.models.pixels import decode_square
 from curate.progress import progress_bar
 from curate.store import CuratedDataset
@@ -61,7 +62,7 @@ class Backbone:
 
     @property
     def key(self) -> str:
-        from curate.models.backbones import choose_device, weights_of
+        from curate.models.backbones import weights_of
 
         weights = hash_values(weights_of(self.name, self.pretrained, self.seed))[:8]
         return (
@@ -71,13 +72,11 @@ class Backbone:
     @property
     def _runs_in_int8(self) -> bool:
         from curate.models import dinov2
-        from curate.models.backbones import choose_device
 
         return self.int8 and self.name in dinov2.ARCHITECTURES and choose_device().name == "cpu"
 
     def load(self) -> tuple[Any, Any]:
         """The network and its device. Call it early to fail before long work if the weights are missing."""
-        from curate.models.backbones import choose_device
 
         return _load(self.name, self.pretrained, self.size, self.seed, choose_device(self.bf16))
 
@@ -86,21 +85,23 @@ class Backbone:
 
     def features(self, pngs: Sequence[bytes]) -> np.ndarray:
         """The network's own outputs, on which a head can be fitted that works as its last layer."""
-        threads = Threads(available_cores())
+        (network, device), threads = self.load(), Threads(available_cores())
         if self._runs_in_int8:
-            quantised = _quantise(self.load()[0], self.size)
-            return np.stack(
-                list(threads.map(lambda png: quantised.features(decode_square(png, self.size)), pngs))
-            )
-        pixels = np.stack(list(threads.map(partial(decode_square, size=self.size), pngs)))
+            quantised = _quantise(network, self.size)
+            return np.stack(list(threads.map(lambda png: quantised.features(self._square(png)), pngs)))
+        return features_of(
+            threads.map(self._square, pngs), network, device, None if self.hide_centre else self.name
+        )
+
+    def _square(self, png: bytes) -> np.ndarray:
+        square = decode_square(png, self.size)
         if self.hide_centre:
             margin = round(self.size * (1 - self.hide_centre) / 2)
-            pixels[:, margin : self.size - margin, margin : self.size - margin] = 0
-        network, device = self.load()
-        return features_of(pixels, network, device, self.name if not self.hide_centre else None)
+            square[margin : self.size - margin, margin : self.size - margin] = 0
+        return square
 
 
-def features_of(pixels: np.ndarray, network: Any, device: Any, name: str | None) -> np.ndarray:
+def features_of(squares: Iterable[np.ndarray], network: Any, device: Device, name: str | None) -> np.ndarray:
     """Pooled features of grey squares, or those of the chest where `name` is one of the DINOv2 releases."""
     import torch
 
@@ -109,13 +110,12 @@ def features_of(pixels: np.ndarray, network: Any, device: Any, name: str | None)
 
     features = partial(dinov2.chest_features, network) if name in dinov2.ARCHITECTURES else network
     # Small batches stay in a CPU's cache.
-    batch = 4 if device.name == "cpu" else 64
+    size, squares, outputs = 4 if device.name == "cpu" else 64, iter(squares), []
     with torch.no_grad(), device.autocast():
-        outputs = [
-            features(to_input(pixels[start : start + batch], network, device)).float().cpu().numpy()
-            for start in range(0, len(pixels), batch)
-        ]
-    return np.concatenate(outputs)
+        # The outputs stay on the device, so that a GPU works while the next batch is decoded.
+        while batch := list(islice(squares, size)):
+            outputs.append(features(to_input(batch, network, device)).float())
+    return torch.cat(outputs).cpu().numpy()
 
 
 def at_unit_scale(features: np.ndarray) -> np.ndarray:
@@ -241,7 +241,6 @@ def has_bf16(executor: Executor) -> bool:
 
 
 def _runs_in_bf16(_: None) -> bool:
-    from curate.models.backbones import choose_device
 
     return choose_device().bf16
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from curate.errors import DataError
 from curate.files import hash_file, write_atomically
+from curate.models.devices import choose_device
 from curate.models.embeddings import at_unit_scale, features_of
 from curate.models.heads import LinearHead
 from curate.models.pixels import Filter
@@ -174,7 +175,6 @@ class SavedModel:
     @cached_property
     def device(self) -> Any:
         """In the precision at which its thresholds were fixed, where this machine has it."""
-        from curate.models.backbones import choose_device
 
         return choose_device(None if self.description.precision == "bf16" else False)
 

@@ -11,10 +11,15 @@ from scipy.special import expit
 
 from curate.cache_files import is_whole, writing_cached
 from curate.errors import DataError
-from curate.models.backbones import Device, choose_device, to_input
+from curate.execution import Threads
+from curate.models.backbones import to_input
+from curate.models.devices import Device, choose_device
 from curate.models.schedule import Schedule
 from curate.models.squares import Squares
 from curate.progress import progress_bar, remark
+
+# Reads the next batches while the network works on this one.
+_READER = Threads(2)
 
 
 class Trainer:
@@ -58,10 +63,10 @@ class Trainer:
         # A last image on its own joins the batch before it, as batch normalisation cannot learn from one.
         batches = np.split(order, range(self.schedule.batch_size, len(order) - 1, self.schedule.batch_size))
         total = torch.zeros((), device=self.device.name)
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[self.device.name] * (self.device.kind == "cuda")):
             torch.manual_seed(int(generator.integers(2**32)))
-            for batch in batches:
-                total += self.step(pixels.read(batch), targets[batch]) * len(batch)
+            for batch, squares in zip(batches, _READER.map(pixels.read, batches), strict=True):
+                total += self.step(squares, targets[batch]) * len(batch)
                 advance(len(batch))
         return float(total) / len(order)
 
@@ -167,7 +172,7 @@ def masked_loss(logits: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
     """Mean binary cross-entropy over the targets that are not NaN."""
     known = ~np.isnan(targets)
     values, weights = (
-        torch.from_numpy(array.astype(np.float32)).to(logits.device) for array in (targets == 1, known)
+        Device(str(logits.device)).send(array.astype(np.float32)) for array in (targets == 1, known)
     )
     total = torch.nn.functional.binary_cross_entropy_with_logits(
         logits.float(), values, weights, reduction="sum"

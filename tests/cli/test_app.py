@@ -122,3 +122,9 @@ def test_output_redirected_in_a_windows_code_page_takes_any_name(flags):
         assert json.loads(printed) == {"name": "Łódź"}
     else:
         assert r"\u0141ód\u017a" in printed.decode("cp1252")
+
+
+@pytest.mark.parametrize("command", [[], ["prune"], ["review", "apply"]])
+def test_help_shows_no_value_after_a_flag(cli, command):
+    shown = cli(*command, "--help").stdout
+    assert "--help" in shown and "bool" not in shown.lower()

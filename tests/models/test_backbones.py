@@ -4,8 +4,8 @@ import timm
 import torch
 
 from curate.errors import DataError, UsageError
-from curate.models import backbones
-from curate.models.backbones import Device, choose_device, load_backbone, to_input, weights_of
+from curate.models.backbones import load_backbone, to_input, weights_of
+from curate.models.devices import Device
 
 
 def first_weights(network):
@@ -58,14 +58,6 @@ def test_input_is_scaled_as_the_network_was_pretrained():
     assert batch[0, :, 0, 0].tolist() == pytest.approx(
         [0.515 / 0.229, 0.544 / 0.224, 0.594 / 0.225], abs=1e-5
     )
-
-
-@pytest.mark.parametrize(("cuda", "mps", "expected"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])
-def test_the_fastest_device_is_chosen(monkeypatch, cuda, mps, expected):
-    monkeypatch.setattr(backbones.torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(backbones.torch.cuda, "is_bf16_supported", lambda **_: True)
-    monkeypatch.setattr(backbones.torch.backends.mps, "is_available", lambda: mps)
-    assert choose_device().name == expected
 
 
 @pytest.mark.slow

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 import curate
-from curate.models.backbones import Device, load_backbone, to_input
+from curate.models.backbones import load_backbone, to_input
+from curate.models.devices import Device
 from curate.models.pixels import decode_square
 from curate.store import CuratedDataset
 

@@ -9,6 +9,7 @@ import curate
 from curate.cli.printing import (
     AsJson,
     DatasetFolder,
+    OnDevice,
     RayAddress,
     Result,
     print_table,
@@ -57,6 +58,7 @@ def audit(
         int | None, typer.Option(metavar="N", help="Threads that read images.", show_default="all cores")
     ] = None,
     ray: RayAddress = None,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Rank doubtful labels and find copied, lateral, negative, rotated or blank images."""
@@ -69,6 +71,7 @@ def audit(
         published_readings=published_readings,
         jobs=jobs,
         ray=ray,
+        device=device,
     )
     show(result, as_json, _describe)
 

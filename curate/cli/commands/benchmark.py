@@ -12,6 +12,7 @@ import curate
 from curate.cli.printing import (
     AsJson,
     ByColumns,
+    OnDevice,
     RayAddress,
     Result,
     print_table,
@@ -69,6 +70,7 @@ def benchmark(
         ),
     ] = None,
     ray: RayAddress = None,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Train on each dataset and test on every one, to measure domain shift and bias."""
@@ -82,6 +84,7 @@ def benchmark(
         by=by,
         out=out,
         ray=ray,
+        device=device,
     )
     show(result, as_json, _describe)
 

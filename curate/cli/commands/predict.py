@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import curate
-from curate.cli.printing import AsJson, Result, say, show, suggest, warn
+from curate.cli.printing import AsJson, OnDevice, Result, say, show, suggest, warn
 
 
 def register(app: typer.Typer) -> None:
@@ -29,10 +29,11 @@ def predict(
     split: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this split of a dataset.", show_default="all")
     ] = None,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Run a model that the benchmark saved on a dataset or a folder of images."""
-    show(curate.predict(model, images, out=out, split=split), as_json, _describe)
+    show(curate.predict(model, images, out=out, split=split, device=device), as_json, _describe)
 
 
 def _describe(result: Result) -> None:

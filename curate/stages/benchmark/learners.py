@@ -13,13 +13,13 @@ from curate.cache_files import remove_cached, write_cached, writing_cached
 from curate.errors import UsageError
 from curate.execution import Executor
 from curate.measure.outcomes import has_both_classes
+from curate.models.devices import Device, choose_device
 from curate.models.embeddings import Backbone, count_missing, fill_cache
 from curate.models.heads import LinearHead, fit_head
 from curate.models.schedule import Schedule
 from curate.stages.benchmark.participants import Examples, Images
 
 if TYPE_CHECKING:
-    from curate.models.backbones import Device
     from curate.models.squares import Squares
     from curate.models.training import Trainer
 
@@ -65,7 +65,6 @@ class Probe:
 
     @property
     def device(self) -> "Device":
-        from curate.models.backbones import choose_device
 
         return choose_device(self.backbone.bf16)
 
@@ -144,7 +143,6 @@ class FineTuning:
 
     @property
     def device(self) -> "Device":
-        from curate.models.backbones import choose_device
 
         return choose_device(self.bf16 if self.schedule.mixed_precision else False)
 

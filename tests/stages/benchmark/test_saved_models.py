@@ -15,7 +15,7 @@ import yaml
 from PIL import Image
 
 import curate
-from curate.models.backbones import choose_device
+from curate.models.devices import choose_device
 from curate.models.saved import SavedModel
 from curate.phantoms import draw_corpus
 from curate.store import CuratedDataset
@@ -29,7 +29,7 @@ PROTOCOLS = {"probe": {}, "fine-tune": {"training": {"max_epochs": 1}}}
 def set_precision(patch, bf16):
     patch.setattr(torch.cuda, "is_available", lambda: False)
     patch.setattr(torch.backends.mps, "is_available", lambda: False)
-    patch.setattr("curate.models.backbones.cpu_has_bf16", lambda: bf16)
+    patch.setattr("curate.models.devices.cpu_has_bf16", lambda: bf16)
     assert choose_device().bf16 == bf16
 
 

@@ -11,7 +11,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
 from curate.errors import DataError
-from curate.models.backbones import choose_device
+from curate.models.devices import choose_device
 from curate.stages.reports.classifiers.base import Classifier, Examples, Settings
 from curate.stages.reports.classifiers.training import PAPER_EPOCHS, Schedule, Tokens, infer, seeded, train
 
