@@ -34,7 +34,9 @@ class Films:
         return [(judged[place], kind, score) for place, kind, score in found]
 
     def unusual(self, kind: str) -> Scores | None:
-        return self.usual and {place: score for place, found, score in self._unusual if found == kind}
+        if self.usual is None:
+            return None
+        return {place: score for place, found, score in self._unusual if found == kind}
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,8 @@ def _expected_wrong(
     )
     by_patient = np.bincount(patients[read], weights * errors[read])
     share = np.clip((doubt[known].sum() + by_patient.sum()) / total, 0.5 / total, 1 - 0.5 / total)
-    margin = 1.96 * np.sqrt(max(fitted.variance, by_patient @ by_patient)) / (total * share * (1 - share))
+    margin = (
+        1.96 * np.sqrt(max(fitted.variance, float(by_patient @ by_patient))) / (total * share * (1 - share))
+    )
     expected, low, high = total * expit(logit(share) + np.array([0, -margin, margin]))
     return float(expected), float(low), float(high)

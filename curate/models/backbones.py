@@ -85,6 +85,7 @@ def to_input(pixels: np.ndarray | Sequence[np.ndarray], network: Any, device: De
     """Turn grey squares of bytes into a three-channel batch, scaled as `network` was pretrained."""
     grey = device.send(np.array(pixels)).unsqueeze(1) / 255
     mean, deviation = (
-        device.send(np.float32(network.pretrained_cfg[key])).view(1, -1, 1, 1) for key in ("mean", "std")
+        device.send(np.array(network.pretrained_cfg[key], np.float32)).view(1, -1, 1, 1)
+        for key in ("mean", "std")
     )
     return device.place((grey - mean) / deviation)

@@ -62,7 +62,7 @@ class _Graph:
     def _embedded(self) -> str:
         """The three equal channels and their scaling are folded into one grey filter."""
         mean, deviation = (
-            np.float32(self._network.pretrained_cfg[key])[:, None, None] for key in ("mean", "std")
+            np.array(self._network.pretrained_cfg[key], np.float32)[:, None, None] for key in ("mean", "std")
         )
         filters = self._weights["patch_embed.proj.weight"] / deviation
         bias = self._weights["patch_embed.proj.bias"] - (filters * mean).sum(axis=(1, 2, 3))

@@ -63,7 +63,7 @@ class Context:
             )
             others = [at for at in diseases if is_multilabel and _is_independent(target, self.targets[:, at])]
             report = np.nan_to_num(
-                self.targets[np.ix_(both, others if names[column] != self.schema.normal else [])]
+                self.targets[:, [] if names[column] == self.schema.normal else others][both]
             )
             logits = _out_of_fold(history.astype(float), report, target[rows], self.folds[both])
             return logits - _logit_of_share(target[rows]) + _logit_of_share(target[~np.isnan(target)])

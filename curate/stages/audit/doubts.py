@@ -1,5 +1,7 @@
 """From second opinions to ranked doubts, and a verdict on how far each finding's ranking can be trusted."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -34,7 +36,7 @@ def rank_doubts(
         original, opinion = opinions.labels[:, column], opinions.logits[:, column]
         known = ~np.isnan(original + opinion)
         given = labels[known, column].astype(int)
-        counts = {"positives": int(given.sum()), "negatives": int((given == 0).sum())}
+        counts: dict[str, Any] = {"positives": int(given.sum()), "negatives": int((given == 0).sum())}
         if reason := _why_not(original, original[known]):
             return None, AuditedFinding(**counts, trust="not_audited", reason=reason)
         fitted = model.fit(column)
@@ -61,7 +63,7 @@ def rank_doubts(
             flagged_negatives=int((flagged & (given == 0)).sum()),
             trust=trust,
             reason=f"its AUROC may be as low as {low:.2f}, so its flags say little" if low < FAIR else None,
-            readers=fitted and against_readers(model, column, fitted),
+            readers=against_readers(model, column, fitted) if fitted else None,
         )
 
     queues, findings = zip(*map_arithmetic(of_finding, range(len(names))), strict=True)
