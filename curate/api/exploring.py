@@ -15,12 +15,14 @@ def explore(
     *,
     port: int = 0,
     predictions: str | Path | Sequence[str | Path] = (),
+    slice: str | None = None,
     on_ready: Callable[[dict[str, Any]], None] | None = None,
 ) -> dict[str, Any]:
     """Serve a page on loopback for looking through a dataset, until interrupted. It changes nothing.
 
-    Each table of `predictions` adds an order by that model's error. `on_ready` is called with the result,
-    whose `url` is the link to open, once the server is listening; by default the link is printed.
+    Each table of `predictions` adds an order by that model's error. The page opens on `slice`, as
+    `evaluate` names one. `on_ready` is called with the result, whose `url` is the link to open, once the
+    server is listening; by default the link is printed.
     """
     curated = CuratedDataset(dataset)
     files = [predictions] if isinstance(predictions, str | Path) else predictions
@@ -31,7 +33,7 @@ def explore(
         catalogue, token = Catalogue(curated, models), server.new_token()
         result = {
             "dataset": str(dataset),
-            "url": server.link(listener, token),
+            "url": server.link(listener, token) + (catalogue.add_slice(slice) if slice else ""),
             "rows": int(catalogue.in_dataset.sum()),
             "models": list(catalogue.models),
             "warnings": catalogue.warnings,

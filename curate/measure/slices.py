@@ -4,6 +4,7 @@ Every slice is screened at once, from counts in a few bands of score. Each singl
 pairs are then tested exactly, by patient. Bonferroni's adjustment counts every slice that was screened.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
@@ -12,12 +13,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from curate.errors import require_choice
 from curate.evidence.benchmark import FEW_PATIENTS
-from curate.measure.grouping import as_presence, groups_of
+from curate.measure.grouping import as_presence, grouped_rows, groups_of
 from curate.measure.intervals import auroc_bounds, effective_patients
 from curate.measure.outcomes import has_both_classes
 from curate.measure.sample_metrics import Sample
 from curate.measure.shortfall_warnings import FALSE_ALARM_RATE
+from curate.store import CuratedDataset
 
 AND = " & "
 # With very many patients, a smaller shortfall can be certain and still be of no use to know.
@@ -83,6 +86,21 @@ def find_slices(
                     named = tuple(conditions[usable[part]] for part in parts)
                     tested.append(Slice(model, finding, named, int(images[rows[mask]].sum()), *figures))
     return _in_order([replace(each, adjusted_p=min(each.p * searched, 1)) for each in tested]), searched
+
+
+def images_meeting(dataset: CuratedDataset, name: str) -> dict[str, pd.Series]:
+    """The IDs of the images that meet each condition of a slice's name. `split` may be a condition too."""
+    rows, found = grouped_rows(dataset), {}
+    columns = {column: rows[column] for column in ("split", "sex", "age_group")} | groups_of(rows)
+    for finding, labels in zip(dataset.schema.names, dataset.targets(rows).T, strict=True):
+        columns[finding] = pd.Series(as_presence(labels))
+    # A value may hold an ampersand of its own.
+    for condition in re.split(r"\s*&\s*(?=\w+=)", name.strip()):
+        column, _, value = condition.partition("=")
+        require_choice("Each column of --slice", column, columns)
+        require_choice(f"In --slice, {column}", value, columns[column].dropna().unique().tolist())
+        found[condition] = rows["image_id"][columns[column] == value]
+    return found
 
 
 def _conditions(sample: Sample) -> tuple[list[Condition], np.ndarray]:

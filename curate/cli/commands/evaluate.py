@@ -150,7 +150,8 @@ def _describe(result: Result) -> None:
     say(f"Of {counted(result['slices_searched'], 'slice')} searched, {len(slices) or 'none'} stood out.")
     say(f"The report is {result['report']}, beside its tables and plots.", "bold")
     if slices:
-        suggest("curate", "explore", result["folder"], "--slice", slices[0]["slice"])
+        scored = "" if result["split"] == "all" else f" & split={result['split']}"
+        suggest("curate", "explore", result["folder"], "--slice", slices[0]["slice"] + scored)
     else:
         suggest("curate", "card", result["folder"])
 

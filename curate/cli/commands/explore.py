@@ -20,6 +20,10 @@ def explore(
         list[Path] | None,
         typer.Option(metavar="FILE", help="A model's probabilities, to order by its error. May be repeated."),
     ] = None,
+    slice: Annotated[
+        str | None,
+        typer.Option(metavar="'COLUMN=VALUE & ...'", help="Open on a slice, as `curate evaluate` names one."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Look through a dataset in a browser: filter it, order it by doubt, and save a selection."""
@@ -27,6 +31,7 @@ def explore(
         dataset,
         port=port,
         predictions=predictions or (),
+        slice=slice,
         on_ready=lambda result: show(result, as_json, _describe),
     )
 

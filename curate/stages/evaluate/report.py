@@ -77,7 +77,6 @@ def render_report(
         pictures={image_id: _inline(_reduced(png), "jpeg") for image_id, png in pictures.items()},
         has_patients=not on.rows["patient_id"].equals(on.rows["image_id"]),
         shared_patients=int((on.rows.groupby("patient_id")["split"].nunique() > 1).sum()),
-        label_sources=sorted(on.rows["label_source"][on.scored.among].dropna().unique()),
         versions={"curate": __version__, "Python": platform.python_version()}
         | {name: version(name) for name in ("NumPy", "SciPy", "pandas")},
         method={"resamples": RESAMPLES, "plenty": PLENTY, "shortfall": LEAST_SHORTFALL},

@@ -21,6 +21,7 @@ from curate.wording import counted, distinct_names
 # Those of the built-in protocols, so that the same predictions get the same intervals.
 RESAMPLES, SEED = 1000, 34
 ESTIMATED = "estimated"
+_LABEL_SOURCES = {"report-rules": "which rules mined from reports", "reviewed": "some corrected by readers"}
 _FIXES_THRESHOLDS, _IS_ESTIMATE = "Used to choose the thresholds", "Labels estimated by a model"
 
 
@@ -89,7 +90,11 @@ class ScoredSet:
 
     @property
     def reference_words(self) -> str:
-        return self.reference.words if self.reference else "the dataset's labels"
+        if self.reference:
+            return self.reference.words
+        sources = set(self.rows["label_source"][self.scored.among])
+        known = [words for source, words in _LABEL_SOURCES.items() if source in sources]
+        return ", ".join(["the dataset's labels", *known])
 
     def against(self, labels: np.ndarray) -> Sample:
         """The same units under other labels."""

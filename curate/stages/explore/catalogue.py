@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from curate.evidence.audit import AuditSummary
 from curate.groups import attribute_groups
 from curate.measure.predictions_file import read_predictions
+from curate.measure.slices import images_meeting
 from curate.schema import AGE_GROUPS, IN_DATASET, SEXES, SPLITS, UNCERTAIN, VIEWS, Status
 from curate.stages.explore.facets import Category, Facets, Tags
 from curate.store import CuratedDataset
@@ -55,6 +57,14 @@ class Catalogue:
         for name, path in predictions.items():
             self._read_predictions(name, path)
         self.facets = self._facets()
+
+    def add_slice(self, name: str) -> str:
+        """Offer each condition of one of `evaluate`'s slices as a filter. Returns the link to them."""
+        conditions = Tags("Slice", len(self.rows), narrows=True)
+        for condition, image_ids in images_meeting(self.dataset, name).items():
+            conditions.add(condition, self.mask_of(self.places(image_ids)))
+        self.facets = {"slice": conditions, **self.facets}
+        return "#" + urlencode({"slice": conditions.values}, doseq=True)
 
     def places(self, image_ids: Sequence[str] | pd.Series) -> np.ndarray:
         """The row of each image, or -1."""

@@ -14,7 +14,6 @@ from curate.evidence.benchmark import BenchmarkSummary
 from curate.stages.cards.document import Card
 from curate.stages.cards.section import Sources
 from curate.store import CuratedDataset
-from tests.stored import drop_checksums
 
 
 def expected_metrics(rows):
@@ -156,12 +155,18 @@ def test_the_card_shows_our_figures_and_sets_the_papers_apart(finished):
 @pytest.mark.parametrize(("margin", "is_raised"), [(-0.01, False), (0.01, True)])
 def test_a_site_signature_and_a_device_shortcut_head_the_card(finished, tmp_path, margin, is_raised):
     folder = shutil.copytree(finished[0] / "chexpert", tmp_path / "chexpert")
-    drop_checksums(folder)
-    (evidence,) = CuratedDataset(folder).evidence_runs(BenchmarkSummary)
-    summary, devices = evidence.summary.model_dump(), evidence.table("devices")
+    (evidence,) = (dataset := CuratedDataset(folder)).evidence_runs(BenchmarkSummary)
+    summary = evidence.summary.model_dump()
     summary["source_classifier"]["accuracy"]["low"] = 0.75 + margin
-    (evidence.folder / "summary.json").write_text(json.dumps(summary))
-    devices.assign(low=0.2 + margin, few=False).to_parquet(evidence.folder / "devices.parquet")
+    tables = {path.stem: evidence.table(path.stem) for path in evidence.folder.glob("*.parquet")}
+    tables["devices"] = tables["devices"].assign(low=0.2 + margin, few=False)
+    dataset.file_evidence(
+        BenchmarkSummary.model_validate(summary),
+        depends_on=list(evidence.inputs),
+        run=evidence.folder.name,
+        settings=evidence.settings,
+        tables=tables,
+    )
     rules = {alert.rule.name for alert in Card(Sources(CuratedDataset(folder))).alerts}
     assert ("site-signature" in rules, "device-shortcut" in rules) == (is_raised, is_raised)
 

@@ -203,3 +203,13 @@ def ward_table(tmp_path, monkeypatch):
     source = write_ward(tmp_path)
     curate.build(source / "ward.yaml", source=source, out=tmp_path / "ward", labels_only=True)
     return tmp_path / "ward"
+
+
+def test_the_page_opens_on_a_slice(practice, desk, link_to):
+    catalogue = Catalogue(dataset := CuratedDataset(practice), {})
+    link = catalogue.add_slice("ward=east & pneumonia=present & split=train")
+    tab = desk(link_to(create_app(catalogue, TOKEN)) + link)
+    wanted = dataset.rows().query("ward == 'east' and pneumonia == 1 and split == 'train'")
+    assert shown(tab) == wanted["image_id"].tolist() != []
+    with pytest.raises(curate.UsageError, match=r"ward must be one of .*east.*; got 'west'"):
+        catalogue.add_slice("ward=west")
