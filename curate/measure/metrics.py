@@ -14,7 +14,7 @@ from curate.measure.bootstrap import Estimate, Resamples, ratio
 from curate.measure.intervals import Measure, effective_patients, quotient
 from curate.measure.outcomes import Outcomes, has_both_classes
 
-# The table of a paper in which a metric stands, in the order of the report. The last three need a threshold.
+# The table of a paper in which a metric stands. The last three need a threshold.
 Kind = Literal["ranking", "calibration", "threshold", "counts", "predictive"]
 HIGHER, LOWER = 1, -1
 _EXACT, _BOOTSTRAP, _LOG_MOVER = "Clopper–Pearson", "percentile bootstrap", "MOVER on the log scale"

@@ -7,7 +7,7 @@ pairs are then tested exactly, by patient. Bonferroni's adjustment counts every 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import asin, sqrt
 
 import numpy as np
 import pandas as pd
@@ -76,7 +76,9 @@ def find_slices(
                 continue
             rows = rows[np.argsort(probabilities[rows, column], kind="stable")]
             ranked = _Ranked(sample, rows, column, probabilities[rows, column])
-            usable = np.flatnonzero([name != finding for name, _ in conditions])
+            # The other findings are what the normal class is defined by.
+            barred = sample.findings if finding == sample.normal else [finding]
+            usable = np.flatnonzero([name not in barred for name, _ in conditions])
             masks = members[usable][:, rows]
             candidates, count = _screen(ranked, masks)
             searched += count
@@ -143,8 +145,11 @@ class _Ranked:
             # A few patients can agree by chance, so the spread is at least that of a random slice.
             totals = [(within & self.positive).sum(), (within & ~self.positive).sum()]
             at_random = self.spreads @ (1 / np.array([side.sum() for side in sides]) - 1 / np.array(totals))
-            variance = max(float(np.square(influence - its_influence).sum()), float(at_random), 1e-12)
-            return float(stdtr(max(min(patients) - 1, 1), (auroc - reference) / sqrt(variance)))
+            # On the arcsine scale a low AUROC's wider spread does not count against it.
+            (angle, slope), (its_angle, its_slope) = _arcsine(auroc), _arcsine(reference)
+            observed = float(np.square(slope * influence - its_slope * its_influence).sum())
+            variance = max(observed, its_slope**2 * float(at_random), 1e-12)
+            return float(stdtr(max(min(patients) - 1, 1), (angle - its_angle) / sqrt(variance)))
 
         return (
             int(sides[0].sum()),
@@ -168,6 +173,11 @@ class _Ranked:
         errors = placements - auroc
         spreads = np.array([(weights * errors**2) @ side for side in (positive, ~positive)])
         return auroc, np.bincount(self.patients[rows], weights * errors, self._size), spreads
+
+
+def _arcsine(auroc: float) -> tuple[float, float]:
+    """The transformed figure, and its rate of change."""
+    return asin(sqrt(auroc)), 0.5 / sqrt(max(auroc * (1 - auroc), 1e-9))
 
 
 def _screen(ranked: _Ranked, masks: np.ndarray) -> tuple[list[tuple[int, ...]], int]:

@@ -25,6 +25,10 @@ _SUBJECTS = {
     "predictive": "Predictive values and likelihood ratios",
     "calibration": "Calibration",
 }
+_ORDER = (
+    *("ranking", "threshold", "counts", "predictive", "differences", "corpus", "readers"),
+    *("calibration", "slices", "subgroups", "sample_size"),
+)
 _BY_SUBGROUP = ("auroc", "sensitivity", "specificity", UNDERDIAGNOSIS)
 _PRECISION = {"auroc": "AUROC", "observed_over_expected": "Observed/expected", "calibration_slope": "Slope"}
 MOST_SLICES = 15
@@ -41,7 +45,7 @@ class PaperTables:
         self.where += " (synthetic data)" * shown.manifest.synthetic
 
     def all(self) -> dict[str, Table]:
-        """Those that have rows, by name."""
+        """Those that have rows, by name, in the order of the report."""
         frames, units = self._evaluation.frames, self._on.units_word.capitalize()
         results = frames["results"]
         is_reader = results["model"].isin(self._evaluation.readers)
@@ -85,7 +89,7 @@ class PaperTables:
             reference="the majority of the other readers, where they have one",
         )
         tables |= {"slices": self._slices(), "sample_size": self._sample_size()}
-        return {name: table for name, table in tables.items() if table.rows}
+        return {name: tables[name] for name in _ORDER if name in tables and tables[name].rows}
 
     def slice_title(self, found: Slice) -> str:
         return "; ".join(self._condition(*each) for each in found.conditions)

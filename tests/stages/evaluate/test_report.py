@@ -12,7 +12,7 @@ import curate
 from curate.store import CuratedDataset
 from tests.stages.evaluate.results import FINDINGS
 
-DOCTOR = "Dr <script>Quill</script>"
+TEAM = "Quill <script>"
 
 
 def text_of(out):
@@ -60,11 +60,11 @@ def test_the_planted_site_is_the_first_slice_and_table_1_goes_by_site(study, eva
 
 def test_what_could_name_a_person_reaches_neither_the_report_nor_the_papers_tables(study, tmp_path):
     folder, rows, scores = study
-    doctors = pd.DataFrame(
-        {"patient_id": rows["patient"], "team": np.where(rows["site"] == "Port", DOCTOR, "Dr Ash")}
+    rota = pd.DataFrame(
+        {"patient_id": rows["patient"], "team": np.where(rows["site"] == "Port", TEAM, "Ashgrove")}
     )
-    doctors.drop_duplicates().to_csv(tmp_path / "doctors.csv", index=False)
-    options = {"labels_only": True, "join": [tmp_path / "doctors.csv"], "balance": "none", "findings": "all"}
+    rota.drop_duplicates().to_csv(tmp_path / "rota.csv", index=False)
+    options = {"labels_only": True, "join": [tmp_path / "rota.csv"], "balance": "none", "findings": "all"}
     curate.build(
         folder.with_name("recipe.yaml"),
         source=folder.with_name("raw"),
@@ -75,14 +75,14 @@ def test_what_could_name_a_person_reaches_neither_the_report_nor_the_papers_tabl
     curate.evaluate(
         tmp_path / "St Elsewhere", tmp_path / "<b>mine.csv", split="all", by="team", out=tmp_path / "out"
     )
-    assert DOCTOR in (tmp_path / "out" / "slices.csv").read_text()
+    assert TEAM in (tmp_path / "out" / "slices.csv").read_text()
     text = text_of(tmp_path / "out")
     assert "team value 2" in text and "&lt;b&gt;mine" in text
     for each in (
         text,
         *((tmp_path / "out" / name).read_text("utf-8") for name in ("table.md", "table.tex", "table1.csv")),
     ):
-        assert not re.search("Quill|Dr Ash|Elsewhere|doctors", each)
+        assert not re.search("Quill|Ashgrove|Elsewhere|rota", each)
 
 
 @pytest.mark.parametrize(("recipe", "has_films"), [("chestxray14", True), ("chexpert", False)])
