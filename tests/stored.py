@@ -13,10 +13,3 @@ def reseal(folder):
         if "files" in fields:
             fields["files"] = {name: hash_file(path.with_name(name)) for name in fields["files"]}
         path.write_bytes(seal(json.dumps(fields)))
-
-
-def drop_checksums(folder):
-    """Make the manifest and the evidence as release 0.1.0 wrote them, so that an edit is no damage."""
-    for path in [folder / "manifest.json", *folder.glob("evidence/**/meta.json")]:
-        fields = json.loads(path.read_bytes())
-        path.write_text(json.dumps({key: fields[key] for key in fields if key not in ("checksum", "files")}))

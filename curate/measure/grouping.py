@@ -20,9 +20,13 @@ _STANDARD = (Attribute(name="view"), Attribute(name="label_source"))
 _PREFIX = "group:"
 
 
-def grouped_rows(dataset: CuratedDataset) -> pd.DataFrame:
-    """All of a dataset's rows, marked with their groups, which are thus the same in every split."""
+def grouped_rows(dataset: CuratedDataset, *, estimates: bool = True) -> pd.DataFrame:
+    """All of a dataset's rows, marked with their groups, which are thus the same in every split.
+
+    Without `estimates`, the corpus's own labels stand in place of estimated ones, which never score a model.
+    """
     rows = dataset.rows().drop(columns=["report", "labels"], errors="ignore")
+    rows = rows if estimates else dataset.without_estimates(rows)
     attributes = [each for each in (*_STANDARD, *dataset.schema.attributes) if each.kind != "text"]
     groups = _devices(dataset, rows) | {each.name: attribute_groups(rows, each) for each in attributes}
     return with_groups(rows, groups)

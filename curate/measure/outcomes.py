@@ -21,7 +21,7 @@ FEWEST_FOR_INTERVAL = 10
 # A probability of exactly 0 or 1 has no logit.
 _NEAREST_TO_CERTAIN = 1e-7
 # In a large sample's resamples, a ranking is followed in this many steps.
-_MOST_STEPS = 512
+_MOST_STEPS = 256
 
 
 class Outcomes:

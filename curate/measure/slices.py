@@ -92,7 +92,7 @@ def find_slices(
 
 def images_meeting(dataset: CuratedDataset, name: str) -> dict[str, pd.Series]:
     """The IDs of the images that meet each condition of a slice's name. `split` may be a condition too."""
-    rows, found = grouped_rows(dataset), {}
+    rows, found = grouped_rows(dataset, estimates=False), {}
     columns = {column: rows[column] for column in ("split", "sex", "age_group")} | groups_of(rows)
     for finding, labels in zip(dataset.schema.names, dataset.targets(rows).T, strict=True):
         columns[finding] = pd.Series(as_presence(labels))

@@ -72,6 +72,8 @@ class Participant:
         self.train, self.validation, self.test = (
             kept[kept["split"] == split] for split in ("train", "validation", "test")
         )
+        # Folds deal out training rows too, whose labels may be estimates.
+        self.validation, self.test = map(dataset.without_estimates, (self.validation, self.test))
         self.unbalanced_train = usable[usable["split"] == "train"]
         # The ways in which it is split: a model is trained for each, and `test` is their test rows in turn.
         self.folds = [self]

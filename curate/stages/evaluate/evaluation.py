@@ -48,7 +48,9 @@ class Evaluation:
         on, scores, thresholds = self.on, Scores({"model": model.name}), model.thresholds
         scores.add_sample(on.sample, model.probabilities, thresholds.values)
         if on.reference:
-            labels = np.where(np.isnan(on.labels), np.nan, on.corpus_labels)
+            # Over the same findings too, so that the two means can be compared.
+            is_shared = ~np.isnan(on.labels) & np.isin(on.schema.names, list(model.measured.figures))
+            labels = np.where(is_shared, on.corpus_labels, np.nan)
             measured = on.against(labels).measure(model.probabilities, thresholds.values)
             scores.add(CORPUS_RESULTS, measured.rows(), test=on.name, subgroup=EVERYONE)
         for finding, counts in model.measured.counts.items():
@@ -60,9 +62,12 @@ class Evaluation:
         return scores
 
     def _readers(self) -> Iterator[tuple[str, Measured]]:
-        """A reader's answers are calls at a threshold, on the films that some model was scored on too."""
+        """A reader's answers are calls at a threshold, on the films and findings that some model predicted.
+
+        Films on which all of the readers tie count too: leaving them out would flatter each of them.
+        """
         on = self.on
-        is_scored = np.any([model.is_scored for model in self.models], axis=0)[:, None]
+        is_scored = np.any([~np.isnan(model.by_image) for model in self.models], axis=0)
         metrics = [name for name, metric in METRICS.items() if metric.needs_threshold]
         for reader, answers, others in on.reference.readers() if on.reference else ():
             calls = on.scored.highest(np.where(is_scored, answers, np.nan))

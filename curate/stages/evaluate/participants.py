@@ -63,6 +63,7 @@ def flow(evaluation: Evaluation) -> tuple[list[Step], list[Step]]:
             {
                 "The model learnt from the image or its patient": model.in_training,
                 "No prediction": model.missing,
+                "No label": model.unlabelled,
             },
         )
         for model in evaluation.models

@@ -15,6 +15,7 @@ from curate.measure.grouping import grouped_rows
 from curate.measure.shortfall_warnings import raise_warnings
 from curate.stages.evaluate.evaluation import CORPUS_RESULTS, Evaluation
 from curate.stages.evaluate.options import Options
+from curate.stages.evaluate.reference import read_reference
 from curate.stages.evaluate.result_files import REPORT, check_output_folder, write_files
 from curate.stages.evaluate.scored_models import ScoredModel, read_model_files
 from curate.stages.evaluate.scored_set import ScoredSet
@@ -26,9 +27,10 @@ def run_evaluation(
 ) -> dict[str, object]:
     """Score each model, write `out` and file the evidence. Returns what `evaluation.json` holds."""
     check_output_folder(out)
-    rows = grouped_rows(dataset)
+    rows = grouped_rows(dataset, estimates=False)
     files = read_model_files(dataset, rows, paths)
-    on = ScoredSet(dataset, rows, options, [each.predicted for each in files], None)
+    reference = read_reference(options.reference, dataset, rows["image_id"]) if options.reference else None
+    on = ScoredSet(dataset, rows, options, [each.predicted for each in files], reference)
     models = [ScoredModel(*each, on) for each in files]
     # Made now, so that a folder that cannot be written is found before the scoring.
     out.mkdir(parents=True, exist_ok=True)

@@ -115,32 +115,39 @@ def draw_plot(name: str, evaluation: Evaluation) -> dict[str, bytes]:
     }
 
     with style.context(["default", "tableau-colorblind10", _STYLE]):
-        height = side * rows + 0.7 + 0.2 * ceil(len(models) / columns)
-        figure = Figure(figsize=(side * columns + 0.4, height), layout="constrained")
-        key, panels = figure.subfigures(2, height_ratios=[height - side * rows - 0.4, side * rows + 0.4])
-        grid = panels.subplots(rows, columns, squeeze=False).ravel()
+        # Margins in inches. A layout engine would take longer than all of the drawing.
+        key = 0.75 + 0.2 * ceil(len(models) / columns)
+        width, height = side * columns + 0.5, side * rows + key
+        figure = Figure(figsize=(width, height))
+        margins = {
+            "left": 0.75 / width,
+            "right": 1 - 0.15 / width,
+            "bottom": 0.6 / height,
+            "top": 1 - key / height,
+        }
+        grid = figure.subplots(
+            rows, columns, squeeze=False, gridspec_kw=margins | {"wspace": 0.27, "hspace": 0.36}
+        ).ravel()
         for axes, finding in zip(grid, findings, strict=False):
             _draw_panel(axes, plot, finding, looks)
             for reader in evaluation.readers.values() if name == "roc" else ():
                 _mark(axes, reader, finding, marker="x", color="0.1", s=20, linewidths=1)
         for axes in grid[len(findings) :]:
             axes.set_visible(False)
-        panels.supxlabel(plot.across, size=9)
-        panels.supylabel(plot.up, size=9)
+        figure.supxlabel(plot.across, size=9, y=0.08 / height)
+        figure.supylabel(plot.up, size=9, x=0.06 / width)
         remarks = ["Synthetic data"] * on.dataset.manifest.synthetic
         remarks += [f"The {MOST_PANELS} commonest of {len(positives)} findings"] * (
             len(positives) > MOST_PANELS
         )
         lines = [Line2D([], [], **look) for look in looks.values()]
-        key.legend(
-            lines, [each.name for each in looks], loc="center", ncols=columns, title=". ".join(remarks)
+        figure.legend(
+            lines, [each.name for each in looks], loc="upper center", ncols=columns, title=". ".join(remarks)
         )
         files = {}
         for suffix in FORMATS:
             figure.savefig(file := BytesIO(), format=suffix, dpi=200)
             files[suffix] = file.getvalue()
-            # The first format's layout serves the rest.
-            figure.set_layout_engine("none")
     return files
 
 
@@ -159,7 +166,7 @@ def _draw_panel(axes: "Axes", plot: Plot, finding: str, looks: dict[ScoredModel,
         if len(shown) <= _MOST_QUOTED:
             axes.legend(lines, quoted, loc=plot.corner, fontsize=8, handlelength=1.6)
     axes.set_title(
-        textwrap.fill(shown[0].on.schema.title(finding), 28, max_lines=2, placeholder="…"), size=9.5
+        textwrap.fill(shown[0].on.schema.title(finding), 28, max_lines=2, placeholder="…"), size=9.5, y=1
     )
     axes.spines[["top", "right"]].set_visible(False)
 

@@ -2,26 +2,34 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from curate.errors import DataError
+from curate.measure.readings_file import read_readings
+from curate.readings.stored import stored_readings
 from curate.schema import Schema
+from curate.store import CuratedDataset
 from curate.wording import counted
+
+REVIEWS = "reviews"
 
 
 class Reference:
     """Its arrays are the dataset's rows by its findings. `origin` names the readings in errors."""
 
-    def __init__(self, readings: pd.DataFrame, image_ids: pd.Series, schema: Schema, origin: str) -> None:
+    def __init__(
+        self, readings: pd.DataFrame, image_ids: pd.Series, schema: Schema, origin: str, unknown: int = 0
+    ) -> None:
         readings = readings.assign(
             row=pd.Index(image_ids).get_indexer(readings["image_id"]),
             column=pd.Index(schema.names).get_indexer(readings["finding"]),
         )
         readings = readings[(readings["row"] >= 0) & (readings["column"] >= 0)]
         if readings.empty:
-            raise DataError(f"{origin} holds no reading of this dataset's images and findings.")
+            raise DataError(f"There is no reading of this dataset's images and findings in {origin}.")
         usable = readings.dropna(subset="weight")
         if usable.empty:
             raise DataError(
@@ -30,12 +38,16 @@ class Reference:
                 "sample, or give --reference a table of readings."
             )
         self._unweighable = readings["row"].nunique() - usable["row"].nunique()
-        self._shape = len(image_ids), len(schema.names)
+        self._unknown, self._shape = unknown, (len(image_ids), len(schema.names))
         self.votes = {str(reader): self._spread(own, "present") for reader, own in usable.groupby("reader")}
         self.labels = _majority(list(self.votes.values()))
         # None where every film of a finding had the same chance.
         is_weighted = (usable.groupby("column")["weight"].nunique() > 1).any()
         self.weights = self._spread(usable, "weight") if is_weighted else None
+
+    @property
+    def is_read(self) -> np.ndarray:
+        return self._votes_cast.sum(axis=1) > 0
 
     @cached_property
     def words(self) -> str:
@@ -52,6 +64,8 @@ class Reference:
                 yield reader, answers, _majority(others)
 
     def notes(self) -> Iterator[str]:
+        if self._unknown:
+            yield f"Unknown to the dataset, and ignored: {counted(self._unknown, 'row')} of readings."
         if tied := int(((self._votes_cast > 0) & np.isnan(self.labels)).sum()):
             yield f"Left out, as the readers were evenly divided: {counted(tied, 'label')}."
         if self._unweighable:
@@ -68,6 +82,17 @@ class Reference:
         values = np.full(self._shape, np.nan)
         values[readings["row"], readings["column"]] = readings[column].to_numpy(float)
         return values
+
+
+def read_reference(source: str | Path, dataset: CuratedDataset, image_ids: pd.Series) -> Reference:
+    if source == REVIEWS:
+        return Reference(
+            stored_readings(dataset), image_ids, dataset.schema, f"the review of {dataset.folder}"
+        )
+    table = read_readings(Path(source), dataset)
+    return Reference(
+        table.readings.assign(weight=1.0), image_ids, dataset.schema, str(source), table.unknown_rows
+    )
 
 
 def _majority(votes: list[np.ndarray]) -> np.ndarray:

@@ -59,12 +59,12 @@ class ScoredModel:
 
     def __post_init__(self) -> None:
         on = self.on
-        if self.in_training and not self.images:
+        if self.in_training and not self.is_answered.any():
             raise DataError(
                 f"The model of {self.path} learnt from every image of {on.where} that it predicted, or from "
                 "their patients, so nothing is left to score. Predict other patients' images."
             )
-        if not self.images:
+        if not self.is_answered.any():
             splits = pd.unique(on.rows["split"][self._is_predicted])
             raise DataError(
                 f"{self.path} has no prediction for {on.where} of {on.dataset.folder}, only for "
@@ -98,8 +98,12 @@ class ScoredModel:
         return self.on.scored.highest(self.by_image)
 
     @cached_property
-    def is_scored(self) -> np.ndarray:
+    def is_answered(self) -> np.ndarray:
         return ~np.isnan(self.by_image).all(axis=1)
+
+    @cached_property
+    def is_scored(self) -> np.ndarray:
+        return ~np.isnan(self.by_image + self.on.labels).all(axis=1)
 
     @property
     def images(self) -> int:
@@ -111,7 +115,11 @@ class ScoredModel:
 
     @property
     def missing(self) -> int:
-        return int(self.on.scored.among.sum()) - self.images - self.in_training
+        return int((self.on.scored.among & ~self.is_answered).sum()) - self.in_training
+
+    @property
+    def unlabelled(self) -> int:
+        return int(self.is_answered.sum()) - self.images
 
     @property
     def says_what_it_saw(self) -> bool:
@@ -162,12 +170,14 @@ class ScoredModel:
             yield f"In training, or of a patient who was, so left out: {self.in_training:,} {of_all}."
         if self.missing:
             yield f"Missing from the file, so left out: {self.missing:,} {of_all}."
+        if self.unlabelled:
+            yield f"With no label for what is predicted, so left out: {self.unlabelled:,} {of_all}."
         if predicted.unknown_images:
             unknown = counted(predicted.unknown_images, f"{predicted.unit} ID")
             yield f"Unknown to the dataset, and ignored: {unknown}."
         if predicted.unknown_findings:
             yield f"Unknown to the dataset, and ignored: {counted(predicted.unknown_findings, 'finding')}."
-        blanks = (np.isnan(self.by_image) & ~np.isnan(on.labels))[self.is_scored].sum(axis=0)
+        blanks = (np.isnan(self.by_image) & ~np.isnan(on.labels))[self.is_answered].sum(axis=0)
         if partly := [
             f"{count:,} of {on.schema.title(name)}"
             for name, count in zip(on.schema.names, blanks, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,8 @@ from curate.wording import counted, distinct_names
 
 # Those of the built-in protocols, so that the same predictions get the same intervals.
 RESAMPLES, SEED = 1000, 34
-ESTIMATED = "estimated"
 _LABEL_SOURCES = {"report-rules": "which rules mined from reports", "reviewed": "some corrected by readers"}
-_FIXES_THRESHOLDS, _IS_ESTIMATE = "Used to choose the thresholds", "Labels estimated by a model"
+_FIXES_THRESHOLDS = "Used to choose the thresholds"
 
 
 class ScoredSet:
@@ -42,9 +42,7 @@ class ScoredSet:
         self.unit = options.unit or max((each.unit for each in predicted), key=UNITS.index)
         self.units_word = PLURALS[self.unit]
 
-        # An estimate is a model's opinion, so nothing is scored against it.
-        is_estimated = rows["label_source"].eq(ESTIMATED).to_numpy(bool)
-        self.corpus_labels = np.where(is_estimated[:, None], np.nan, dataset.targets(rows))
+        self.corpus_labels = dataset.targets(rows)
         self.labels = reference.labels if reference else self.corpus_labels
 
         # Why images of the dataset are not scored, in order, with how many each reason removes.
@@ -55,9 +53,7 @@ class ScoredSet:
         self.exclusions[f"Not in {self.where}"] = int((~scored).sum())
         reasons = {_FIXES_THRESHOLDS: validation & (options.has_rule and options.split == EVERY_SPLIT)}
         if reference:
-            reasons["No usable reading"] = np.isnan(self.labels).all(axis=1)
-        else:
-            reasons[_IS_ESTIMATE] = is_estimated
+            reasons["Not read"] = ~reference.is_read
         for reason, mask in reasons.items():
             self.exclusions[reason] = int((scored & mask).sum())
             scored = scored & ~mask
@@ -88,11 +84,11 @@ class ScoredSet:
     def where(self) -> str:
         return "the dataset" if self.options.split == EVERY_SPLIT else f"the {self.options.split} split"
 
-    @property
+    @cached_property
     def reference_words(self) -> str:
         if self.reference:
             return self.reference.words
-        sources = set(self.rows["label_source"][self.scored.among])
+        sources = set(self.rows["label_source"][self.scored.among].unique())
         known = [words for source, words in _LABEL_SOURCES.items() if source in sources]
         return ", ".join(["the dataset's labels", *known])
 
@@ -101,13 +97,11 @@ class ScoredSet:
         return replace(self.sample, labels=self.scored.highest(labels))
 
     def notes(self) -> Iterator[str]:
-        if count := self.exclusions.get(_IS_ESTIMATE):
-            yield f"Left out, as a model estimated their labels: {counted(count, 'image')}."
         if count := self.exclusions[_FIXES_THRESHOLDS]:
             yield f"Left out, as the thresholds were chosen on them: {counted(count, 'validation image')}."
         if self.reference:
             yield from self.reference.notes()
-            elsewhere = ~np.isnan(self.labels).all(axis=1) & ~self.in_split(self.options.split)
+            elsewhere = self.reference.is_read & ~self.in_split(self.options.split)
             if count := int(elsewhere.sum()):
                 yield (
                     f"Read, but outside {self.where}: {counted(count, 'image')}. If the model never saw "
