@@ -88,11 +88,14 @@ def exported_rows(dataset: Path, export: Path) -> pd.DataFrame:
 
 
 def words_in(files: list[Path]) -> set[bytes]:
-    pattern = re.compile("|".join([*NAMES, DOCTOR, DATE, r"88\d{4}517"]).encode(), re.IGNORECASE)
-    texts = [str(path.name).encode() + path.read_bytes() for path in files]
-    for path in (path for path in files if path.suffix == ".parquet"):
-        texts.append(str(pq.read_table(path).drop_columns("image").to_pylist()).encode())
-    return {found for text in texts for found in pattern.findall(text)}
+    words, found = [word.lower().encode() for word in (*NAMES, DOCTOR, DATE)], set()
+    for path in files:
+        text = path.name.encode() + path.read_bytes()
+        if path.suffix == ".parquet":
+            text += str(pq.read_table(path).drop_columns("image").to_pylist()).encode()
+        text = text.lower()
+        found |= {word for word in words if word in text} | set(re.findall(rb"88\d{4}517", text))
+    return found
 
 
 def reads_any(read: Any, picture: np.ndarray, texts: list[str]) -> bool:

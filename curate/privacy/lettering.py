@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 # Raise this when the same film would give other boxes, so that no earlier search is trusted.
-METHOD = 1
+METHOD = 2
 
 Box = list[list[float]]
 """Four corners, each as shares of the film's width and height."""
@@ -31,6 +31,8 @@ _MARKER = re.compile(f"(?:{_SHORT})?(?:(?:{_LONG})+(?:{_SHORT})?)?")
 _SMALLEST_SIDE, _MOST_ENLARGED = 736, 3
 _USUAL_SIDE = 1024
 _MOST_LOOKS = 3
+# The low level finds faint text, and the high one parts a name from a lead marker that it touches.
+_LEVELS = (0.2, 0.5)
 _loading = Lock()
 
 
@@ -96,7 +98,7 @@ class _Candidate:
     @property
     def box(self) -> np.ndarray:
         """A long line's last letters may have faded into the anatomy."""
-        return _grown(self.corners, along=1.2 if self.reads(6, 0.6) else 0.4, across=0.1)
+        return _grown(self.corners, along=2 if self.reads(6, 0.6) else 0.4, across=0.1)
 
     def reads(self, letters: int, score: float) -> bool:
         return any(sure >= score and sum(map(str.isalnum, text)) >= letters for text, sure in self.readings)
@@ -112,13 +114,31 @@ class _Candidate:
         # A script that the reader does not know is still text.
         if self.sureness >= 0.75 and max(cv2.minAreaRect(self.corners)[1]) >= 3.5 * self.height:
             return True
-        from_centre = np.abs(self.corners.mean(axis=0) / film.shape[::-1] - 0.5).max()
-        return self.reads(5, 0.6) if from_centre > 0.3 else self.reads(6, 0.7)
+        return self.reads(4, 0.6) if self.is_peripheral(film) else self.reads(6, 0.7)
+
+    def is_part_of(self, markers: list["_Candidate"]) -> bool:
+        """A closer look can cut a marker short, and `PORTA` is then no name."""
+        centre = self.corners.mean(axis=0).tolist()
+        return any(
+            cv2.pointPolygonTest(each.corners, centre, False) >= 0
+            and cv2.contourArea(self.corners) <= 1.3 * cv2.contourArea(each.corners)
+            and len(self.readings[0][0]) <= max(len(text) for text, _ in each.readings) + 1
+            for each in markers
+        )
+
+    def is_peripheral(self, film: np.ndarray) -> bool:
+        return bool(np.abs(self.corners.mean(axis=0) / film.shape[::-1] - 0.5).max() > 0.3)
 
 
 def _search(film: np.ndarray) -> list[Box]:
     size = np.array(film.shape[::-1])
-    lines = latest = [each for each in _candidates(film) if each.could_identify(film)]
+    seen = list(_candidates(film))
+    # Beside a bold lead marker, the detector overlooks small letters.
+    markers = [each for each in seen if each.is_marker]
+    beside = [each for each in seen if each.is_peripheral(film) and not each.could_identify(film)]
+    for area in _areas([_square(each, 0.17 * min(film.shape)) for each in beside], film.shape):
+        seen += [each for each in _look_closer(film, area) if each.reads(4, 0.9)]
+    lines = latest = [each for each in seen if each.could_identify(film) and not each.is_part_of(markers)]
     found = [each.box for each in lines]
     # A line is often found in part, so its surroundings are searched again once it is painted.
     for _ in range(_MOST_LOOKS):
@@ -127,8 +147,9 @@ def _search(film: np.ndarray) -> list[Box]:
         painted, tallest = paint(film, [(box / size).tolist() for box in found]), max(x.height for x in lines)
         latest = [
             each
-            for area in _surroundings(latest, film.shape)
+            for area in _areas([_grown(x.corners, along=8, across=1.5) for x in latest], film.shape)
             for each in _look_closer(painted, area)
+            if not each.is_part_of(markers)
             if each.could_identify(film)
             or (not each.is_marker and each.height <= 1.5 * tallest and each.reads(2, 0.8))
         ]
@@ -136,17 +157,22 @@ def _search(film: np.ndarray) -> list[Box]:
     return [(box / size).round(5).tolist() for box in found]
 
 
-def _surroundings(lines: list[_Candidate], shape: tuple[int, ...]) -> list[np.ndarray]:
+def _square(around: _Candidate, reach: float) -> np.ndarray:
+    return cv2.boxPoints((around.corners.mean(axis=0).tolist(), (2 * reach, 2 * reach), 0))
+
+
+def _areas(outlines: list[np.ndarray], shape: tuple[int, ...]) -> list[np.ndarray]:
+    """The left, top, width and height of each group of outlines that touch."""
     near = np.zeros(shape, np.uint8)
-    for line in lines:
-        cv2.fillConvexPoly(near, _grown(line.corners, along=8, across=1.5).round().astype(np.int32), 1)
+    for corners in outlines:
+        cv2.fillConvexPoly(near, corners.round().astype(np.int32), 1)
     return list(cv2.connectedComponentsWithStats(near)[2][1:, :4])
 
 
 def _look_closer(film: np.ndarray, area: np.ndarray) -> list[_Candidate]:
     left, top, width, height = area
     part = film[top : top + height, left : left + width]
-    scale = float(np.clip(np.sqrt(200_000 / part.size), 0.7, 1.8))
+    scale = float(np.clip(np.sqrt(150_000 / part.size), 0.7, 1.8))
     return [
         replace(each, corners=(each.corners / scale + (left, top)).astype(np.float32))
         for each in _candidates(_resized(part, scale))
@@ -155,6 +181,8 @@ def _look_closer(film: np.ndarray, area: np.ndarray) -> list[_Candidate]:
 
 def _candidates(film: np.ndarray) -> Iterator[_Candidate]:
     detect, _ = _networks()
+    from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
     # Faint letters stand out once the anatomy's slow changes are taken away.
     detail = film.astype(np.float32) - cv2.medianBlur(film, 31)
     contrasted = np.clip(128 + 0.4 * (film - 128.0) + 1.5 * detail, 0, 255).astype(np.uint8)
@@ -162,10 +190,16 @@ def _candidates(film: np.ndarray) -> Iterator[_Candidate]:
     edge = 16
     bottom, right = (edge + -side % 32 for side in film.shape)
     framed = cv2.copyMakeBorder(contrasted, edge, bottom, edge, right, cv2.BORDER_CONSTANT, value=96)
-    found = detect(cv2.cvtColor(framed, cv2.COLOR_GRAY2BGR))
-    for box, sureness in zip(found.boxes, found.scores, strict=True) if len(found) else ():
-        corners = box.astype(np.float32) - edge
-        yield _Candidate(corners, sureness, list(_readings(contrasted, corners)))
+    picture = cv2.cvtColor(framed, cv2.COLOR_GRAY2BGR)
+    likelihood = detect.session(detect.get_preprocess()(picture))
+    seen: list[np.ndarray] = []
+    for level in _LEVELS:
+        outline = DBPostProcess(thresh=level, box_thresh=0.35, unclip_ratio=1.6, use_dilation=True)
+        for box, sureness in zip(*outline(likelihood, framed.shape), strict=True):
+            corners = box.astype(np.float32) - edge
+            if not any(np.abs(corners - other).max() <= 10 for other in seen):
+                seen.append(corners)
+                yield _Candidate(corners, sureness, list(_readings(contrasted, corners)))
 
 
 def _readings(film: np.ndarray, corners: np.ndarray) -> Iterator[tuple[str, float]]:
@@ -216,8 +250,6 @@ def _load() -> tuple[Any, Any]:
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
             "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
             "Det.limit_side_len": 32,
-            "Det.thresh": 0.2,
-            "Det.box_thresh": 0.35,
             "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
             "Rec.rec_img_shape": [3, 48, 96],
         }
