@@ -22,7 +22,7 @@ _UNLABELLED, _LABELLED = np.log(2), np.log(4)
 # negative four times in five. Otherwise every label of a rare finding, or of a common one, would be doubted.
 _TYPICAL_POSITIVE, _TYPICAL_NEGATIVE = logit(2 / 3), logit(1 / 5)
 # The penalties: readings soon set how often labels are wrong, and only many outweigh the second opinion.
-_LEVELS, _OWN_OPINION, _OTHER_FINDINGS, _IMAGE = 0.5, 10.0, 200.0, 0.5
+_LEVELS, _OWN_OPINION, _OTHER_FINDINGS, _IMAGE = 0.5, 30.0, 300.0, 1.0
 
 
 @dataclass(frozen=True)
