@@ -38,7 +38,7 @@ WEAKER = 0.8
 CUT = 1.0
 
 # An interval's name, the truth, and its two ends.
-Trial = tuple[str, float, float, float]
+Check = tuple[str, float, float, float]
 
 
 def probability(score: np.ndarray, prevalence: float) -> np.ndarray:
@@ -105,7 +105,7 @@ class Ward:
 
 def model_trials(
     here: Ward, there: Ward, strong: dict[tuple[str, str], float], weak: dict[tuple[str, str], float]
-) -> Iterator[Trial]:
+) -> Iterator[Check]:
     thresholds, scores = probability(np.array(CUT), here.prevalence), here.predict(1)
     first = here.sample.measure(scores, thresholds, metrics=METRICS)
     second, elsewhere = (
@@ -113,7 +113,7 @@ def model_trials(
     )
     gap = {key: strong[key] - weak[key] for key in strong}
 
-    def judged(kind: str, rows: Iterator[Row], truth: dict[tuple[str, str], float]) -> Iterator[Trial]:
+    def judged(kind: str, rows: Iterator[Row], truth: dict[tuple[str, str], float]) -> Iterator[Check]:
         for row in rows:
             finding, metric, low, high = (str(row[key]) for key in ("finding", "metric", "low", "high"))
             name = f"{kind}{'macro ' * (finding == MACRO)}{metric}"
@@ -130,7 +130,7 @@ def model_trials(
             yield "audit does not call 0.70 good", low, 0, GOOD
 
 
-def share_trials(ward: Ward, positives: int) -> Iterator[Trial]:
+def share_trials(ward: Ward, positives: int) -> Iterator[Check]:
     generator, resamples = ward.generator, ward.sample.resamples
     is_ill, everyone = ward.sample.labels[:, 0] == 1, np.ones(len(ward.patient), bool)
     rows = pd.DataFrame({"patient_id": ward.patient, "age": 50, "a": is_ill.astype("int8")})

@@ -6,7 +6,6 @@ from pydantic import ConfigDict, Field
 
 from curate.evidence.base import Figure, Record, Summary
 from curate.evidence.subgroups import StoredSubgroup
-from curate.vocabulary import paper_schema
 
 FORMAT_VERSION = 1
 # Stands in a finding's place for the mean over findings.
@@ -131,17 +130,17 @@ class RunSummary(Record):
     small_counts: list[SmallCount]
     left_out: list[LeftOut]
     notes: list[str]
-    findings: list[str] = Field(default_factory=lambda: list(paper_schema().names))
+    findings: list[str]
     """Those that the datasets share, in the order of the models' outputs."""
-    normal: str | None = Field(default_factory=lambda: paper_schema().normal)
+    normal: str | None
     unshared: dict[str, list[str]] = Field(default_factory=dict)
     """By dataset, its findings that another lacks."""
     folds: int | None = None
     """How many, if the figures are cross-validated."""
     weights: dict[str, str] = Field(default_factory=dict)
     """By model, what it started from: timm's name with its tag, or the seed of random ones."""
-    intervals: Literal["percentile", "score"] = "percentile"
-    """Release 0.1.0 gave percentiles of the resamples, which are too narrow on few patients."""
+    intervals: Literal["percentile", "score"] = "score"
+    """Plain percentiles of the resamples are too narrow on few patients."""
 
 
 class BenchmarkSummary(RunSummary, Summary):

@@ -25,7 +25,7 @@ class EvaluationSummary(Summary):
     missing_images: int
     unknown_images: int
     thresholds: ThresholdSource
-    threshold_source: str = ""
+    threshold_source: str
     """In words that read on from "the threshold was"."""
     threshold_values: dict[str, float] = Field(default_factory=dict)
     """By finding, where it has just one."""

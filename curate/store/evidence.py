@@ -15,6 +15,7 @@ from pydantic_core import to_json
 
 from curate.evidence.base import Summary
 from curate.files import hash_file, move_durably, partial_path, write_atomically
+from curate.store import migrate
 from curate.store.checksums import Damaged, is_intact, require_seal, seal
 from curate.store.layout import Layout
 from curate.store.manifest import Hashes
@@ -74,7 +75,9 @@ def read_evidence(layout: Layout, name: str, current: Hashes, kind: type[Filed])
             if not is_intact(folder / Path(file).name, checksum, layout):
                 raise _damaged(folder / file, name)
         try:
-            summary = kind.model_validate(json.loads((folder / _SUMMARY).read_bytes()))
+            summary = kind.model_validate(
+                migrate.summary(kind.stage, json.loads((folder / _SUMMARY).read_bytes()))
+            )
         except (FileNotFoundError, ValueError) as error:
             raise _damaged(folder / _SUMMARY, name) from error
         return Evidence(name, folder, meta.inputs, meta.settings, summary, not is_current)

@@ -51,6 +51,18 @@ def review_tables(connection: sqlite3.Connection, pictures_table: str, *, write:
     connection.execute(f"CREATE {'' if write else 'TEMP '}TABLE {pictures_table}")
 
 
+def summary(stage: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """A stage's `summary.json`, with what earlier formats left unsaid."""
+    if stage == "benchmark" and "findings" not in fields:
+        schema = paper_schema()
+        return {"findings": schema.names, "normal": schema.normal, "intervals": "percentile"} | fields
+    if stage == "evaluate":
+        is_fitted = fields.get("thresholds") == "validation"
+        words = "chosen for best F1 on the validation split" if is_fitted else "the model's own"
+        return {"threshold_source": words} | fields
+    return fields
+
+
 def upgrade_model(config: dict[str, Any]) -> dict[str, Any]:
     """A saved model's `config.json`. Format 1 squeezed with the area filter, and recorded no training."""
     if config.get("model_format") != 1:

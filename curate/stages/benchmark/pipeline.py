@@ -14,7 +14,7 @@ from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.protocol import Protocol
 from curate.stages.benchmark.result_files import check_output_folder, file_evidence, write_files
 from curate.stages.benchmark.run_summary import summarise, summary_for
-from curate.stages.benchmark.run_tables import Evaluation
+from curate.stages.benchmark.run_tables import ScoredRun
 from curate.stages.benchmark.training_plan import make_plan
 
 
@@ -48,10 +48,10 @@ def run_benchmark(
         out.mkdir(parents=True, exist_ok=True)
         backlog.work_off(executor)
 
-        evaluation = Evaluation(plan)
-        frames = evaluation.frames(name)
-        summary = summarise(evaluation, frames, name, run)
+        scored = ScoredRun(plan)
+        frames = scored.frames(name)
+        summary = summarise(scored, frames, name, run)
         for member in participants:
             file_evidence(member, summary_for(member, summary, frames), frames, protocol)
-        write_files(out, summary, frames, evaluation, folders)
+        write_files(out, summary, frames, scored, folders)
     return summary, len(backlog.tasks), [folder.path for folder in folders]

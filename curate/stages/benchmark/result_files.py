@@ -14,7 +14,7 @@ from curate.measure.tables import RESULT_COLUMNS, refuse_foreign_folder, write_t
 from curate.stages.benchmark.model_folders import ModelFolder
 from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.protocol import Protocol
-from curate.stages.benchmark.run_tables import Evaluation
+from curate.stages.benchmark.run_tables import ScoredRun
 from curate.store.evidence import as_json
 
 CSV_TABLES = (
@@ -43,7 +43,7 @@ def write_files(
     out: Path,
     summary: RunSummary,
     frames: dict[str, pd.DataFrame],
-    evaluation: Evaluation,
+    scored: ScoredRun,
     models: list[ModelFolder],
 ) -> None:
     # The folder is marked first and summarised last, so that a run killed in between shows as unfinished.
@@ -51,18 +51,18 @@ def write_files(
     results = frames.get("results", pd.DataFrame(columns=RESULT_COLUMNS))
     write_tables(out, {**frames, "results": results[RESULT_COLUMNS]}, ("results", *CSV_TABLES))
     predictions, baselines, source = (out / name for name in _PARQUET_FILES)
-    _write_predictions(predictions, evaluation.prediction_rows())
-    _write_predictions(baselines, evaluation.baseline_rows())
-    if study := evaluation.plan.source:
+    _write_predictions(predictions, scored.prediction_rows())
+    _write_predictions(baselines, scored.baseline_rows())
+    if study := scored.plan.source:
         write_atomically(source, study.predictions().to_parquet(index=False))
     else:
         source.unlink(missing_ok=True)
     write_atomically(
-        out / "protocol-used.yaml", yaml.safe_dump(evaluation.plan.protocol.as_dict(), sort_keys=False)
+        out / "protocol-used.yaml", yaml.safe_dump(scored.plan.protocol.as_dict(), sort_keys=False)
     )
     for model in models:
-        model.write(evaluation.plan.protocol, summary)
-    folders = {task.title: str(task.folder) for task in evaluation.plan.tasks}
+        model.write(scored.plan.protocol, summary)
+    folders = {task.title: str(task.folder) for task in scored.plan.tasks}
     finished = {
         "benchmark_format": FORMAT_VERSION,
         "finished": True,

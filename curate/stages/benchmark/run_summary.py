@@ -20,14 +20,14 @@ from curate.evidence.benchmark import (
 from curate.evidence.subgroups import EVERYONE
 from curate.measure.shortfall_warnings import raise_warnings
 from curate.stages.benchmark.participants import Participant
-from curate.stages.benchmark.run_tables import Evaluation
+from curate.stages.benchmark.run_tables import ScoredRun
 from curate.version import __version__
 
 _CELL = ["model", "train", "test"]
 
 
-def summarise(evaluation: Evaluation, frames: Mapping[str, pd.DataFrame], name: str, run: str) -> RunSummary:
-    plan, protocol = evaluation.plan, evaluation.plan.protocol
+def summarise(scored: ScoredRun, frames: Mapping[str, pd.DataFrame], name: str, run: str) -> RunSummary:
+    plan, protocol = scored.plan, scored.plan.protocol
     return RunSummary(
         run=run,
         version=__version__,
@@ -41,16 +41,15 @@ def summarise(evaluation: Evaluation, frames: Mapping[str, pd.DataFrame], name: 
         models=list(protocol.models),
         datasets=[member.describe() for member in plan.participants],
         macro=_macro_cells(frames),
-        source_classifier=evaluation.source,
-        comparisons=len(evaluation.comparisons),
-        warnings=raise_warnings(evaluation.comparisons, plan.findings.titles),
+        source_classifier=scored.source,
+        comparisons=len(scored.comparisons),
+        warnings=raise_warnings(scored.comparisons, plan.findings.titles),
         small_counts=list(_small_counts(plan.participants)),
         left_out=_left_out(frames),
         notes=plan.notes,
         findings=list(plan.findings.names),
         normal=plan.findings.normal,
         unshared=plan.findings.unshared,
-        intervals="score",
     )
 
 

@@ -23,7 +23,7 @@ BALANCING_METRICS = (*RANKING_METRICS, "ece")
 _ROW_COLUMNS = ["split", "image_id", "patient_id", "sex", "age_group", "fold"]
 
 
-class Evaluation:
+class ScoredRun:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.samples = {member: self._sample(member) for member in plan.tested}

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+# LaTeX does not break a table across pages.
+_ROWS_ON_A_PAGE = 36
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''"},
@@ -46,6 +48,9 @@ def as_markdown(table: Table) -> str:
 
 def as_latex(table: Table) -> str:
     """In ASCII, so that every engine takes it. It needs the packages booktabs and graphicx."""
+    if len(table.rows) > _ROWS_ON_A_PAGE:
+        rest = replace(table, caption="The table before, continued.", rows=table.rows[_ROWS_ON_A_PAGE:])
+        return as_latex(replace(table, rows=table.rows[:_ROWS_ON_A_PAGE])) + "\n" + as_latex(rest)
 
     def escaped(text: str) -> str:
         return "".join(map(_in_latex, unicodedata.normalize("NFC", " ".join(text.split()))))
