@@ -16,6 +16,7 @@ _FUNCTIONS_BY_MODULE = {
     "merging": ["merge"],
     "pruning": ["prune"],
     "auditing": ["audit"],
+    "overlapping": ["overlap"],
     "reviewing": ["review_serve", "review_export", "review_import", "review_summary", "review_apply"],
     "exploring": ["explore"],
     "benchmarking": ["benchmark"],

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from curate.checks.copies import find_copies, gather_records
 from curate.checks.entries import BLANK_RANGE, COPY, IMAGE_CHECKS, Films, Scores
 from curate.checks.thumbnails import grey_range, shrink
 from curate.checks.usual_film import FEWEST_FRONTALS, UsualFilm
@@ -10,24 +11,21 @@ from curate.evidence.audit import ImageChecks
 from curate.execution import map_arithmetic
 from curate.models.embeddings import CachedVectors
 from curate.progress import progress_bar
-from curate.stages.audit import duplicates, lookalikes
+from curate.stages.audit import duplicates
 
 SAMPLE = 5_000
-PAIRS_AT_ONCE = 50_000
 _COLUMNS = {
     **{"image_id": "str", "issue": "str", "score": "float32", "other_image_id": "str"},
     **{"crosses_patients": "bool", "crosses_splits": "bool"},
 }
 
 
-def check_images(rows: pd.DataFrame, thumbnails: CachedVectors) -> tuple[pd.DataFrame, ImageChecks]:
+def check_images(
+    rows: pd.DataFrame, thumbnails: CachedVectors, landmarks: CachedVectors
+) -> tuple[pd.DataFrame, ImageChecks]:
     """The table of flagged images, surest first within each issue, and its summary."""
     frontal = rows["view"].isin(["PA", "AP"]).to_numpy()
     usual = UsualFilm(sample) if len(sample := _sample(thumbnails, frontal)) >= FEWEST_FRONTALS else None
-    if not frontal.all():
-        sample = _sample(thumbnails, np.ones(len(rows), bool))
-    coder = lookalikes.Coder(sample) if len(sample) > 1 else None
-    codes = np.zeros((len(lookalikes.CROPS), len(rows), lookalikes.CODE_BITS // 8), np.uint8)
     blank = np.zeros(len(rows), bool)
 
     def check(block: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, dict[str, Scores | None]]:
@@ -35,8 +33,6 @@ def check_images(rows: pd.DataFrame, thumbnails: CachedVectors) -> tuple[pd.Data
         positions = block[0]
         films = Films(shrink(block[1], 32), frontal[positions], usual)
         blank[positions] = films.ranges < BLANK_RANGE
-        if coder:
-            codes[:, positions] = coder.encode(films.images)
         return positions, {each.name: each.find(films) for each in IMAGE_CHECKS if each.find}
 
     found, judged = [], {COPY.name}
@@ -49,7 +45,10 @@ def check_images(rows: pd.DataFrame, thumbnails: CachedVectors) -> tuple[pd.Data
     odd = pd.DataFrame(found, columns=["position", "issue", "score"])
     odd["image_id"] = rows["image_id"].array[odd.pop("position").to_numpy(int)]
     odd = odd.assign(other_image_id=None, crosses_patients=False, crosses_splits=False)
-    copies = _find_copies(rows, thumbnails, codes, np.flatnonzero(~blank))
+    found_twice = find_copies(gather_records(landmarks.blocks()))
+    pairs = found_twice[["one", "other"]].to_numpy()
+    shown = ~blank[pairs].any(axis=1)
+    copies = duplicates.describe_copies(rows, pairs[shown], found_twice["score"].to_numpy()[shown])
     table = pd.concat([copies, odd])[list(_COLUMNS)].astype(_COLUMNS)
     table = table.sort_values(
         ["issue", "score", "image_id"], ascending=[True, False, True], ignore_index=True
@@ -61,22 +60,6 @@ def _sample(thumbnails: CachedVectors, eligible: np.ndarray) -> np.ndarray:
     positions = np.flatnonzero(eligible)
     sample = thumbnails.take(positions[:: len(positions) // SAMPLE + 1])
     return sample[grey_range(sample) >= BLANK_RANGE] if len(sample) else sample
-
-
-def _find_copies(
-    rows: pd.DataFrame, thumbnails: CachedVectors, codes: np.ndarray, among: np.ndarray
-) -> pd.DataFrame:
-    proposed = lookalikes.propose_pairs(codes.take(among, axis=1))
-    pairs, crops = among[proposed[:, :2]], lookalikes.CROPS[proposed[:, 2]]
-    scores = np.zeros(len(pairs))
-    with progress_bar("Comparing look-alikes", len(pairs), "pairs") as advance:
-        for start in range(0, len(pairs), PAIRS_AT_ONCE):
-            images = thumbnails.take(pairs[start : start + PAIRS_AT_ONCE].ravel())
-            for number, (whole, part) in enumerate(zip(images[::2], images[1::2], strict=True), start):
-                scores[number] = duplicates.detail_correlation(whole, part, crops[number])
-                advance(1)
-    same = scores >= duplicates.SAME_DETAIL
-    return duplicates.describe_copies(rows, pairs[same], scores[same])
 
 
 def _summarise(table: pd.DataFrame, checked: int, judged: set[str]) -> ImageChecks:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from curate.checks.landmarks import Landmarks
 from curate.checks.thumbnails import Thumbnails
 from curate.doubts.chances import ReaderModel
 from curate.doubts.readings import readings_of
@@ -83,7 +84,10 @@ def run_audit(
         thumbnails = fill_cache(
             dataset, rows["image_id"], Thumbnails(), executor, description="Reading images"
         )
-        flags, images = check_images(rows, thumbnails)
+        landmarks = fill_cache(
+            dataset, rows["image_id"], Landmarks(), executor, description="Finding landmarks"
+        )
+        flags, images = check_images(rows, thumbnails, landmarks)
         dropped = dropped_copies(dataset)
         flags = pd.concat([flags, dropped.astype(flags.dtypes)], ignore_index=True)
         images = images.model_copy(update={"dropped_as_exact_copies": len(dropped)})

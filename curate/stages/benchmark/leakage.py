@@ -1,14 +1,16 @@
 """Test data that a model has learnt from: an image stops the run, and a patient is kept out of training."""
 
 from collections.abc import Sequence
-from itertools import chain, permutations
+from itertools import permutations
 
+import numpy as np
 import pandas as pd
 
+from curate.checks.copies import find_copies, gather_records
+from curate.checks.landmarks import Landmarks
 from curate.errors import DataError
 from curate.execution import Executor
-from curate.models.embeddings import embed
-from curate.models.sketches import Sketch, find_copies
+from curate.models.embeddings import fill_cache
 from curate.stages.benchmark.participants import Participant
 from curate.wording import counted, listed
 
@@ -25,23 +27,27 @@ def describe_shared_patients(member: Participant) -> str | None:
 
 
 def refuse_leaks(participants: Sequence[Participant], executor: Executor) -> None:
-    """Stop if a test image of one dataset is in another's training or validation split, resized or not."""
+    """Stop if a test image of one dataset is in another's training or validation split, altered or not."""
     if len(participants) < 2:
         return
-    sketches = {
-        member.name: embed(
-            member.dataset, member.rows["image_id"], Sketch(), executor, description="Looking for copies"
-        )
-        for member in participants
-    }
-    pairs = (zip(one.folds, other.folds, strict=True) for one, other in permutations(participants, 2))
-    for source, target in chain.from_iterable(pairs):
-        is_seen = (source.rows["split"] != "test").to_numpy()
-        is_tested = target.rows["image_id"].isin(target.test["image_id"]).to_numpy()
-        originals = find_copies(sketches[target.name][is_tested], sketches[source.name][is_seen])
-        if (is_copy := originals >= 0).any():
-            tested, seen = target.rows[is_tested][is_copy], source.rows[is_seen].iloc[originals[is_copy]]
-            raise _refusal(source, target, tested, seen)
+    starts = np.cumsum([0, *(len(member.rows) for member in participants)])
+    blocks = (
+        (start + positions, rows)
+        for start, member in zip(starts, participants, strict=False)
+        for positions, rows in fill_cache(
+            member.dataset, member.rows["image_id"], Landmarks(), executor, description="Finding landmarks"
+        ).blocks()
+    )
+    sides = np.repeat(np.arange(len(participants)), np.diff(starts))
+    pairs = find_copies(gather_records(blocks), sides)[["one", "other"]].to_numpy()
+    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    for between in permutations(range(len(participants)), 2):
+        here, there = (pairs[(sides[pairs] == between).all(axis=1)] - starts[list(between)]).T
+        for source, target in zip(*(participants[side].folds for side in between), strict=True):
+            seen, tested = source.rows.iloc[here], target.rows.iloc[there]
+            leaks = (seen["split"] != "test").to_numpy()
+            if (leaks := leaks & tested["image_id"].isin(target.test["image_id"]).to_numpy()).any():
+                raise _refusal(source, target, tested[leaks], seen[leaks])
 
 
 def _refusal(source: Participant, target: Participant, tested: pd.DataFrame, seen: pd.DataFrame) -> DataError:
@@ -60,7 +66,8 @@ def _refusal(source: Participant, target: Participant, tested: pd.DataFrame, see
         else "Benchmark them apart, or remove the shared images from one source and build it again."
     )
     return DataError(
-        f"{len(tested):,} of the {len(target.test):,} test images of {target.dataset.folder} are also in "
+        f"{tested['image_id'].nunique():,} of the {len(target.test):,} test images of "
+        f"{target.dataset.folder} are also in "
         f"the training or validation split of {source.dataset.folder} (such as {', '.join(pairs)}), "
         f"so an external score would leak. Nothing was trained. {remedy}"
     )

@@ -4,12 +4,11 @@ import pandas as pd
 import pytest
 
 import curate
-from benchmark.audit.planted_images import InMemory, cropped, recompressed
+from benchmark.audit import planted_images
+from benchmark.audit.planted_copies import cropped, recompressed
 from curate.evidence.audit import AuditSummary
 from curate.models.pixels import decode_square
 from curate.phantoms import draw_corpus
-from curate.stages.audit.image_checks import check_images
-from curate.stages.audit.lookalikes import CODE_BITS, propose_pairs
 from curate.store import CuratedDataset
 
 
@@ -25,10 +24,7 @@ def films(tmp_path_factory):
 def check(images, **columns):
     ids = [str(number) for number in range(len(images))]
     rows = pd.DataFrame({"image_id": ids, "patient_id": ids, "view": "PA", "split": "train", **columns})
-    thumbnails = [
-        cv2.resize(np.ascontiguousarray(image), (64, 64), interpolation=cv2.INTER_AREA) for image in images
-    ]
-    return check_images(rows, InMemory(np.stack(thumbnails)))
+    return planted_images.check(rows, images)
 
 
 def issues_of(flags, *numbers):
@@ -106,13 +102,9 @@ def test_blank_images_are_not_copies_of_each_other():
     assert flags["issue"].tolist() == ["blank"] * 40
 
 
-def test_the_index_finds_close_codes_and_proposes_few_pairs_for_a_crowd_of_copies():
-    random = np.random.default_rng(0)
-    bits = random.random((6000, CODE_BITS)) < 0.5
-    bits[100:200] = bits[:100] ^ (random.random((100, CODE_BITS)) < 0.1)
-    bits[5000:] = bits[5000]
-    pairs = sorted(np.sort(propose_pairs(np.packbits(bits[None], axis=2))[:, :2]).tolist())
-    assert pairs == [[n, n + 100] for n in range(100)] + [[n, 5999] for n in range(5000, 5999)]
+def test_a_crowd_of_copies_is_flagged_whole(films):
+    flags, _ = check([films["PA"][0]] * 30 + films["PA"][1:10])
+    assert set(flags.loc[flags["issue"] == "near_duplicate", "image_id"]) == set(map(str, range(30)))
 
 
 @pytest.mark.slow
