@@ -5,29 +5,11 @@ from dataclasses import dataclass, field
 
 from curate.schema import Status
 from curate.stages.cards.census import Mask
-from curate.stages.cards.section import Alert, Sources
+from curate.stages.cards.section import Alert, Sources, Use
 from curate.stages.cards.sections.composition import ENOUGH_TO_TEST, ENOUGH_TO_TRAIN
 from curate.wording import agree, listed
 
 _MOST_NAMED = 3
-_ANY_USE = "any real study"
-_TESTING = "testing on these splits"
-# Each use, and the rules that rule it out.
-RULED_OUT_BY = {
-    _ANY_USE: ("validation-failed", "simulated-corrections"),
-    _TESTING: (
-        "patients-in-two-splits",
-        "sources-share-patients",
-        "no-patient-ids",
-        "copies-across-splits",
-        "queue-corrections-in-test",
-    ),
-    "claims of diagnostic accuracy": ("experts-disagree", "readers-reject-labels"),
-    "one score over all sources": ("source-predicts-finding",),
-    "claims about untreated patients": ("treatment-in-picture", "device-shortcut"),
-    "use elsewhere without a test there": ("domain-shift", "border-shortcut"),
-    "estimating prevalence or precision": ("narrow-cohort", "balanced-test", "sample", "unusual-prevalence"),
-}
 
 
 @dataclass
@@ -39,13 +21,13 @@ class Fitness:
 def judge_fitness(sources: Sources, alerts: Sequence[Alert]) -> Fitness:
     """`alerts` are in the card's order, since a use that one rules out cites its number."""
     if sources.dataset.manifest.synthetic:
-        return Fitness(["trying the tool"], [_ANY_USE])
+        return Fitness(["trying the tool"], [Use.ANY])
     against = {
         use: numbers
-        for use, rules in RULED_OUT_BY.items()
-        if (numbers := [number for number, alert in enumerate(alerts, 1) if alert.rule.name in rules])
+        for use in Use
+        if (numbers := [number for number, alert in enumerate(alerts, 1) if alert.rule.rules_out is use])
     }
-    fitness = Fitness() if _ANY_USE in against else _by_counts(sources, may_test=_TESTING not in against)
+    fitness = Fitness() if Use.ANY in against else _by_counts(sources, may_test=Use.TESTING not in against)
     fitness.unfit += [f"{use} ({agree(len(n), 'warning[|s]')} {listed(n)})" for use, n in against.items()]
     return fitness
 

@@ -8,8 +8,8 @@ turns them into Markdown under `###` headings, with the helpers of `markdown.py`
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import IntEnum
-from functools import cached_property
+from enum import IntEnum, StrEnum
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
@@ -42,15 +42,29 @@ class Severity(IntEnum):
     SERIOUS = 3  # Rules out a use that people would expect the dataset to have.
 
 
+class Use(StrEnum):
+    ANY = "any real study"
+    TESTING = "testing on these splits"
+    ACCURACY = "claims of diagnostic accuracy"
+    POOLING = "one score over all sources"
+    UNTREATED = "claims about untreated patients"
+    ELSEWHERE = "use elsewhere without a test there"
+    PREVALENCE = "estimating prevalence or precision"
+
+
 @dataclass(frozen=True)
 class Rule:
-    """When a warning is raised. Declare each at the top of its section's module; docs/cards.md lists them."""
+    """A warning, declared once, in the module that tests for it. The verdicts and docs/cards.md follow."""
 
-    name: str
     severity: Severity
+    name: str
     raised_when: str
-    remedy: str = ""
+    remedy: str
     """One sentence that names, between backticks, the command or option that answers the warning."""
+    rules_out: Use | None = None
+
+
+note, caution, serious = (partial(Rule, severity) for severity in Severity)
 
 
 @dataclass(frozen=True)

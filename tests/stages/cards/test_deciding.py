@@ -18,7 +18,7 @@ from curate.stages.cards import figures, radiographs, render_card
 from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.ranking import rank
 from curate.stages.cards.document import Card
-from curate.stages.cards.fitness import RULED_OUT_BY, judge_fitness
+from curate.stages.cards.fitness import judge_fitness
 from curate.stages.cards.section import Sources
 from curate.stages.cards.sections import examples
 from curate.store import CuratedDataset
@@ -88,7 +88,6 @@ def test_the_mean_tile_is_orange_where_the_finding_is_brighter():
 
 def test_every_rule_names_what_answers_it():
     assert [rule.name for rule in declared_rules() if not re.search("`.+`", rule.remedy)] == []
-    assert {name for names in RULED_OUT_BY.values() for name in names} <= {r.name for r in declared_rules()}
 
 
 def test_fitness_follows_the_counts_and_the_warnings(shared_clinic):

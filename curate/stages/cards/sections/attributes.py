@@ -5,13 +5,12 @@ import numpy as np
 from curate.groups import FEWEST_PATIENTS, MOST_GROUPS, OTHER
 from curate.schema import Status
 from curate.stages.cards.markdown import listed, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, note
 
 OFTEN_UNKNOWN = 0.2
 
-UNKNOWN = Rule(
+UNKNOWN = note(
     "attribute-unknown",
-    Severity.NOTE,
     f"An attribute is missing for {OFTEN_UNKNOWN:.0%} of the images or more.",
     "Supply the values with `--join`, or leave those rows out with `--where`.",
 )

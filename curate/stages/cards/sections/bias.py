@@ -7,7 +7,7 @@ from curate.evidence.subgroups import Subgroup, read_subgroup
 from curate.measure.metrics import REPORTED
 from curate.resources.reference import CITATION, published_table
 from curate.stages.cards.markdown import decimal, interval, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution, note
 from curate.stages.cards.sections._benchmark_figures import draw_subgroups
 from curate.stages.cards.sections._benchmark_run import (
     COMMAND,
@@ -22,31 +22,29 @@ from curate.stages.cards.sections._benchmark_run import (
 from curate.vocabulary import vocabulary
 from curate.wording import counted, listed
 
-SUBGROUP_GAP = Rule(
+SUBGROUP_GAP = caution(
     "subgroup-gap",
-    Severity.CAUTION,
     "A model of this dataset does significantly worse for a subgroup, after Holm's adjustment.",
     "Check your own model for it with `curate evaluate`, and look for a cause with `--by COLUMN`.",
 )
-SITE_SIGNATURE = Rule(
+SITE_SIGNATURE = note(
     "site-signature",
-    Severity.NOTE,
     "The source classifier's accuracy is at least halfway from chance to 100% (lower 95% limit).",
     "If you pool them, hold one out with `curate merge --test-on NAME`.",
 )
 DEVICE_GAP = 0.2
-DEVICE_SHORTCUT = Rule(
+DEVICE_SHORTCUT = caution(
     "device-shortcut",
-    Severity.CAUTION,
     "Support devices are at least 20 points more common with a disease than without it (lower 95% limit).",
     f"Leave those images out with `--where {vocabulary().roles.devices}=0,null`.",
+    Use.UNTREATED,
 )
 BORDER_AUROC = 0.75
-BORDER_SHORTCUT = Rule(
+BORDER_SHORTCUT = caution(
     "border-shortcut",
-    Severity.CAUTION,
     f"The image's border alone predicts a disease with an AUROC of {BORDER_AUROC} or more (lower 95% limit).",
     "Before trusting a score, test on another hospital's images with `curate benchmark`.",
+    Use.ELSEWHERE,
 )
 _SOURCE_METRICS = ("sensitivity", "specificity", "f1")
 _DEVICE_SHARES = ("with", "without", "difference")

@@ -10,7 +10,7 @@ from curate.schema import SPLITS, Status
 from curate.stages.cards.census import Census, Mask
 from curate.stages.cards.figures import BLUE, GREY, label_bars, row_height, wrapped
 from curate.stages.cards.markdown import counted, listed, percent
-from curate.stages.cards.section import NARROW, Rule, Section, Severity
+from curate.stages.cards.section import NARROW, Section, Use, caution, note, serious
 from curate.stages.cards.sections.unstated import images_without_patient
 from curate.wording import agree
 
@@ -26,59 +26,52 @@ RATIO_TOLERANCE = 0.15
 # Of more findings than this, one warning covers all that are too rare.
 MOST_NAMED = 6
 
-EMPTY_SPLIT = Rule(
+EMPTY_SPLIT = serious(
     "empty-split",
-    Severity.SERIOUS,
     "A split holds no image, though --fractions gives it a share.",
     "Build with other `--fractions` or another `--seed`, or with `--split hash`.",
 )
-SHARED_PATIENTS = Rule(
+SHARED_PATIENTS = serious(
     "patients-in-two-splits",
-    Severity.SERIOUS,
     "The official split puts a patient in two splits.",
     "`--split hash` keeps each patient in one.",
+    Use.TESTING,
 )
-RARE = Rule(
+RARE = serious(
     "rare-findings",
-    Severity.SERIOUS,
     f"Of more than {MOST_NAMED} findings, some have fewer than {ENOUGH_TO_TEST} positive patients in the "
     f"test split, {ENOUGH_TO_TRAIN} in train or {ENOUGH_TO_CHOOSE_THRESHOLD} in validation. It replaces the "
     "three rules about few positives.",
     "Choose fewer with `--findings`, or add cases with `curate merge`.",
 )
-FEW_TEST = Rule(
+FEW_TEST = serious(
     "few-test-positives",
-    Severity.SERIOUS,
     f"A finding has fewer than {ENOUGH_TO_TEST} positive patients in the test split.",
     "`curate benchmark --folds 5` tests on every patient; `curate merge` adds cases.",
 )
-FEW_TRAIN = Rule(
+FEW_TRAIN = caution(
     "few-train-positives",
-    Severity.CAUTION,
     f"A finding has fewer than {ENOUGH_TO_TRAIN} positive patients in the train split.",
     "Add cases with `--views PA,AP` or `curate merge`.",
 )
-FEW_VALIDATION = Rule(
+FEW_VALIDATION = note(
     "few-validation-positives",
-    Severity.NOTE,
     f"A finding has fewer than {ENOUGH_TO_CHOOSE_THRESHOLD} positive patients in the validation split.",
     "Give validation a larger share with `--fractions`.",
 )
-REPEAT_PATIENTS = Rule(
+REPEAT_PATIENTS = note(
     "repeat-patients",
-    Severity.NOTE,
     f"The tenth of patients with most images supply {CONCENTRATED:.0%} of the images or more.",
     "`curate evaluate` computes intervals over patients; `--one-per-patient` keeps one image of each.",
 )
-BALANCED_TEST = Rule(
+BALANCED_TEST = caution(
     "balanced-test",
-    Severity.CAUTION,
     "Balancing removed rows from validation or test.",
     "Evaluate on the `unbalanced` config, or build without `--balance-before-split`.",
+    Use.PREVALENCE,
 )
-RATIO_MISSED = Rule(
+RATIO_MISSED = note(
     "balance-missed",
-    Severity.NOTE,
     f"Balancing removed rows and left No Finding more than {RATIO_TOLERANCE:.0%} from its target.",
     "Try another `--majority-ratio`, or `--balance none`.",
 )

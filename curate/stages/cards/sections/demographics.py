@@ -9,7 +9,7 @@ from curate.schema import Status
 from curate.stages.cards.census import AGE_BANDS, Mask, ratio
 from curate.stages.cards.figures import BLUE, GREY, ORANGE
 from curate.stages.cards.markdown import counted, listed, percent
-from curate.stages.cards.section import NARROW, Rule, Section, Severity
+from curate.stages.cards.section import NARROW, Section, caution, note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,21 +19,18 @@ THIN = 0.1
 OFTEN_UNKNOWN = 0.2
 ADULT = 18
 
-SEX_SKEW = Rule(
+SEX_SKEW = note(
     "sex-skew",
-    Severity.NOTE,
     f"One sex has {LOPSIDED:.0%} or more of the images whose sex is recorded.",
     "`curate evaluate` scores each sex apart.",
 )
-THIN_AGE_GROUP = Rule(
+THIN_AGE_GROUP = note(
     "thin-age-group",
-    Severity.NOTE,
     f"An age group has under {THIN:.0%} of the images whose age is recorded.",
     "`curate compare --age` finds a dataset with more of them, for `curate merge`.",
 )
-UNKNOWN = Rule(
+UNKNOWN = caution(
     "demographics-unknown",
-    Severity.CAUTION,
     f"Age or sex is missing for {OFTEN_UNKNOWN:.0%} of the images or more.",
     "If you have them elsewhere, add them with `--join`.",
 )

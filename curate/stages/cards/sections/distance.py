@@ -8,30 +8,29 @@ from curate.stages.cards.contrasts import FOLD
 from curate.stages.cards.figures import draw_prevalences, prevalences_height
 from curate.stages.cards.markdown import count, decimal, listed, percent
 from curate.stages.cards.profiles import SAMPLE_BELOW, Profile, profile, reference_profiles, sampled_from
-from curate.stages.cards.section import NARROW, Rule, Section, Severity
+from curate.stages.cards.section import NARROW, Section, Use, caution, note
 
 FAR_FOLD = 3
 FAR_AGES = 0.25
 FEWEST_IMAGES = 200
 THIS = "This dataset"
 
-SAMPLE = Rule(
+SAMPLE = caution(
     "sample",
-    Severity.CAUTION,
     f"The dataset has under {SAMPLE_BELOW:.0%} of the images that the same settings take from the corpus's "
     "complete table.",
     "Give `--source` the whole download.",
+    Use.PREVALENCE,
 )
-UNUSUAL_PREVALENCE = Rule(
+UNUSUAL_PREVALENCE = caution(
     "unusual-prevalence",
-    Severity.CAUTION,
     f"A disease is at least {FAR_FOLD} times as common as in every other profiled corpus, or as many times "
     "rarer, at the nearer end of its 95% interval.",
     "Score on the patients you mean to serve, with `curate evaluate`.",
+    Use.PREVALENCE,
 )
-UNUSUAL_AGES = Rule(
+UNUSUAL_AGES = note(
     "unusual-ages",
-    Severity.NOTE,
     f"The age distance from every other profiled corpus is {FAR_AGES} or more, among at least "
     f"{FEWEST_IMAGES} images.",
     "`curate compare --for` finds a dataset with ages like these.",

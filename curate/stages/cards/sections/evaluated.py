@@ -4,14 +4,13 @@ from curate.evidence.benchmark import MACRO, UNDERDIAGNOSIS
 from curate.evidence.evaluation import EvaluationSummary
 from curate.evidence.subgroups import EVERYONE
 from curate.measure.metrics import COMPARED, RANKING_METRICS, REPORTED
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, note
 from curate.stages.cards.sections._benchmark_run import Scores, Where, lead_and_rest
 from curate.wording import listed
 
 COMMAND = "curate evaluate DATASET --predictions FILE"
-USER_MODEL_GAP = Rule(
+USER_MODEL_GAP = note(
     "user-model-gap",
-    Severity.NOTE,
     "A model of the user's does significantly worse for a subgroup, after Holm's adjustment.",
     "`curate evaluate` writes every gap to gaps.csv, and `--by COLUMN` looks for what lies behind it.",
 )

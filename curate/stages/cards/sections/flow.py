@@ -10,7 +10,7 @@ from curate.privacy.films import WITHHELD
 from curate.schema import IN_DATASET, Status
 from curate.stages.cards.figures import BLUE, GREY, label_bars, row_height, wrapped
 from curate.stages.cards.markdown import percent
-from curate.stages.cards.section import NARROW, Rule, Section, Severity
+from curate.stages.cards.section import NARROW, Section, Use, caution
 from curate.wording import agree
 
 if TYPE_CHECKING:
@@ -24,18 +24,17 @@ _PRUNED = {
     "listed": "Pruned: on the builder's list",
 }
 
-IMAGES_LOST = Rule(
+IMAGES_LOST = caution(
     "images-lost",
-    Severity.CAUTION,
     f"{MANY_LOST:.0%} or more of the images that the cohort calls for were missing or unreadable.",
     "Complete the download and run `curate build` again; it names the files.",
 )
-NARROW_COHORT = Rule(
+NARROW_COHORT = caution(
     "narrow-cohort",
-    Severity.CAUTION,
     f"{MANY_OTHER:.0%} or more of the usable images of the chosen views were left out for having none of the "
     "dataset's findings.",
     "`--cohort all` keeps them.",
+    Use.PREVALENCE,
 )
 
 

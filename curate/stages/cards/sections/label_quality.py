@@ -6,24 +6,24 @@ from curate.evidence.expert_labels import ExpertLabelsSummary, Share
 from curate.measure.agreement import wilson_interval
 from curate.resources.reference import published_table
 from curate.stages.cards.markdown import BLANK, count, counted, decimal, interval, listed, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution, serious
 from curate.store import Evidence
 
 LOW_PRECISION, FEWEST_READ = 0.8, 20
 READ_IN_THE_PAPER = 20  # Positives of each finding, by each reader.
 MOST_NAMED = 6
 CONFIRMED = "Positives that radiologists confirm (published)"
-UNCONFIRMED = Rule(
+UNCONFIRMED = serious(
     "experts-disagree",
-    Severity.SERIOUS,
     "Published expert labels confirm under 80% of a finding's positives (upper 95% limit; 20 or more read).",
     "Correct the test labels with `curate review`; `curate prune --labels N` drops doubted rows from train.",
+    Use.ACCURACY,
 )
-LEAKED = Rule(
+LEAKED = caution(
     "copies-across-splits",
-    Severity.CAUTION,
     "The audit found copies of one image in different splits.",
     "`curate prune --images` removes them.",
+    Use.TESTING,
 )
 
 

@@ -7,7 +7,7 @@ from curate.schema import UNCERTAIN
 from curate.stages.cards.contrasts import FOLD, widest_contrast
 from curate.stages.cards.markdown import listed, percent
 from curate.stages.cards.opening import labeller_of
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution, serious
 from curate.vocabulary import is_paper
 
 OFTEN_UNCERTAIN = 0.25
@@ -15,30 +15,27 @@ MOST_SOURCES = 4
 # Corrected rows were chosen for being wrong, so their prevalence says nothing about a labeller.
 _CORRECTED = ("reviewed", "simulated review")
 
-UNCERTAIN_LABELS = Rule(
+UNCERTAIN_LABELS = caution(
     "uncertain-labels",
-    Severity.CAUTION,
     f"{OFTEN_UNCERTAIN:.0%} or more of a finding's positive or uncertain labels are uncertain.",
     "Compare with a build under another `--uncertain`.",
 )
-NOT_LABELLED = Rule(
+NOT_LABELLED = caution(
     "not-labelled",
-    Severity.CAUTION,
     "No image has a label for one of the dataset's findings.",
     "Choose those that the corpus has with `--findings`.",
 )
-LABELLERS_DIFFER = Rule(
+LABELLERS_DIFFER = caution(
     "labellers-differ",
-    Severity.CAUTION,
     f"A disease is at least {FOLD} times as common under one label source as under another, even between the "
     "nearer ends of their 95% intervals.",
     "`curate evaluate --by label_source` scores each apart.",
 )
-SIMULATED = Rule(
+SIMULATED = serious(
     "simulated-corrections",
-    Severity.SERIOUS,
     "Labels were changed on the verdicts of simulated readers.",
     "`curate review apply --revert` restores the labels.",
+    Use.ANY,
 )
 
 

@@ -6,29 +6,28 @@ from curate.evidence.build import BuildSummary
 from curate.schema import SOURCE, SPLITS, Status
 from curate.stages.cards.census import Mask, Share
 from curate.stages.cards.markdown import code, counted, decimal, listed, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution, serious
 
 TELLING_AUROC = 0.65
 
-SOURCE_PREDICTS = Rule(
+SOURCE_PREDICTS = serious(
     "source-predicts-finding",
-    Severity.SERIOUS,
     f"In a merged dataset, the source alone predicts a finding with an AUROC of {TELLING_AUROC} or more, "
     "and two sources' 95% intervals for it do not overlap.",
     "Score within each source, with `--by source`, or hold one out with `curate merge --test-on NAME`.",
+    Use.POOLING,
 )
-LABELLED_IN_PART = Rule(
+LABELLED_IN_PART = caution(
     "labelled-in-part",
-    Severity.CAUTION,
     "Some sources of a merged dataset do not label one of its findings.",
     "Mask the nulls, as `curate.torch_dataset` does, or build the sources with the same `--findings`.",
 )
-SHARED_PATIENTS = Rule(
+SHARED_PATIENTS = serious(
     "sources-share-patients",
-    Severity.SERIOUS,
     "Two sources of a merged dataset have the same patient, by a corpus's ID or a shared picture, in "
     "different splits.",
     "Build the sources with one `--seed`, or remove those patients with `curate prune --list TABLE`.",
+    Use.TESTING,
 )
 
 

@@ -2,11 +2,10 @@
 
 from curate.stages.cards.contrasts import FOLD, widest_contrast
 from curate.stages.cards.markdown import count, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, caution
 
-PAINTED_SHORTCUT = Rule(
+PAINTED_SHORTCUT = caution(
     "painted-with-finding",
-    Severity.CAUTION,
     f"In an export, painted boxes are {FOLD} times as common on a finding's images as on the rest, or the "
     "reverse, even between the nearer ends of their 95% intervals.",
     "Train on a crop that lacks the boxes, and check the model on another dataset with `curate evaluate`.",

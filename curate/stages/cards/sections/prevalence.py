@@ -11,7 +11,7 @@ from curate.stages.cards.census import Mask, Share
 from curate.stages.cards.contrasts import FOLD, Contrast, widest_contrast
 from curate.stages.cards.figures import COLOURS, GRID, wrapped
 from curate.stages.cards.markdown import listed, percent
-from curate.stages.cards.section import NARROW, Rule, Section, Severity
+from curate.stages.cards.section import NARROW, Section, caution, note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,21 +24,18 @@ _CONTRAST = (
     f"A disease is at least {FOLD} times as common in one {{}} as in another, even between the nearer "
     "ends of their 95% intervals."
 )
-ACQUISITION = Rule(
+ACQUISITION = caution(
     "acquisition-shortcut",
-    Severity.CAUTION,
     _CONTRAST.format("view or manufacturer"),
     "Score within each with `curate evaluate --by`, or keep one with `--views` or `--where`.",
 )
-DEMOGRAPHIC = Rule(
+DEMOGRAPHIC = note(
     "demographic-shortcut",
-    Severity.NOTE,
     _CONTRAST.format("sex or age group"),
     "`curate evaluate` scores within each group.",
 )
-ATTRIBUTE = Rule(
+ATTRIBUTE = caution(
     "attribute-shortcut",
-    Severity.CAUTION,
     _CONTRAST.format("group of an attribute"),
     "Score within each group with `curate evaluate --by`, or keep one with `--where`.",
 )

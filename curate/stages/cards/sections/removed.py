@@ -8,22 +8,20 @@ from curate.conditions import ONE_PER_PATIENT
 from curate.schema import IN_DATASET, Status
 from curate.stages.cards.census import Census, Mask, Share, ratio
 from curate.stages.cards.markdown import count, listed, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, caution
 
 MOST_LOST = 0.5
 FEWEST_PATIENTS = 20
 UNEVEN = 0.1
 
-VIEW_FILTER = Rule(
+VIEW_FILTER = caution(
     "view-filter-loses-cases",
-    Severity.CAUTION,
     f"At least {FEWEST_PATIENTS} of the corpus's patients have a disease, and over {MOST_LOST:.0%} of them "
     "have it only in views that were left out.",
     "`--views PA,AP` keeps both frontal views.",
 )
-UNEVEN_BALANCING = Rule(
+UNEVEN_BALANCING = caution(
     "uneven-balancing",
-    Severity.CAUTION,
     f"Balancing removed at least {100 * UNEVEN:.0f} points more of one sex's or age group's No Finding "
     "images than of another's, even between the nearer ends of their 95% intervals.",
     "Load the `unbalanced` config, or build with `--balance none`.",

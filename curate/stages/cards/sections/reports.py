@@ -5,15 +5,14 @@ from collections.abc import Callable
 from curate.evidence.reports import CheckedFinding, ReportsSummary, Tally
 from curate.measure.agreement import wilson_interval
 from curate.stages.cards.markdown import BLANK, count, counted, listed, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, caution
 from curate.store import Evidence
 
 NOTABLE_SHARE = 0.05
 EXAMPLES_PER_KIND = 1
 MOST_NAMED = 6
-CONTRADICTED = Rule(
+CONTRADICTED = caution(
     "reports-contradict",
-    Severity.CAUTION,
     "Reports deny more than 5% of a finding's positive labels, beyond its 95% interval and, where a "
     "classifier read them, beyond that classifier's own error.",
     "Read those cases with `curate review serve`.",

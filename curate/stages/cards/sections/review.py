@@ -7,22 +7,22 @@ from curate.evidence.review import ALL, Agreement, Change, CorrectedFinding, Err
 from curate.resources.reference import CITATION, published_table
 from curate.schema import Schema
 from curate.stages.cards.markdown import BLANK, count, listed, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution
 from curate.vocabulary import paper_schema
 
-REJECTED = Rule(
+REJECTED = caution(
     "readers-reject-labels",
-    Severity.CAUTION,
     "In a review's random sample, the 95% interval of a finding's error rate lies above 25%. "
     "Simulated verdicts never raise it.",
     "`curate review apply` corrects those that were read; `curate prune --labels N` drops doubted rows "
     "from train.",
+    Use.ACCURACY,
 )
-FLATTERED = Rule(
+FLATTERED = caution(
     "queue-corrections-in-test",
-    Severity.CAUTION,
     "Corrections that a queue of doubts led to were applied to validation or test.",
     "Run `curate review apply` again without `--all-splits`.",
+    Use.TESTING,
 )
 _WORRYING_ERROR_RATE = 0.25
 _MOST_READER_COLUMNS = 4

@@ -12,7 +12,7 @@ from curate.evidence.subgroups import EVERYONE
 from curate.measure.metrics import REPORTED
 from curate.resources.reference import CITATION, published_table
 from curate.stages.cards.markdown import counted, decimal, mid_sentence
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution
 from curate.stages.cards.sections._benchmark_figures import (
     draw_heat_maps,
     draw_threshold_curves,
@@ -30,11 +30,11 @@ from curate.stages.cards.sections._benchmark_run import (
 from curate.vocabulary import MOST_LEADING
 from curate.wording import agree, listed
 
-SHIFT = Rule(
+SHIFT = caution(
     "domain-shift",
-    Severity.CAUTION,
     "A model trained on this dataset does significantly worse on another, after Holm's adjustment.",
     "Train on both with `curate merge`, and check your own model there with `curate evaluate`.",
+    Use.ELSEWHERE,
 )
 _WHAT = "Transfer between datasets"
 

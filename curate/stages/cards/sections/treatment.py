@@ -9,19 +9,19 @@ from curate.schema import Status
 from curate.stages.cards.census import Mask, Share
 from curate.stages.cards.contrasts import FOLD, Contrast
 from curate.stages.cards.markdown import count, listed, percent
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution
 from curate.vocabulary import treatment_of, vocabulary
 
 NOTABLE, FEWEST_CASES = 0.05, 10
 MOST_NAMED = 3
 
-IN_THE_PICTURE = Rule(
+IN_THE_PICTURE = caution(
     "treatment-in-picture",
-    Severity.CAUTION,
     f"A treatment is labelled on {NOTABLE:.0%} or more of a leading disease's images ({FEWEST_CASES} at "
     f"least), and is {FOLD} times as common there as on the rest, even between the nearer ends of their 95% "
     "intervals.",
     "Build a test set without it by `--where NAME=0`; `curate recipes show` lists the names.",
+    Use.UNTREATED,
 )
 
 

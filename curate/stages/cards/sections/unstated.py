@@ -1,20 +1,19 @@
 """What the source does not say: whose the images are, and their view."""
 
 from curate.evidence.build import BuildSummary
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, caution, serious
 from curate.store import CuratedDataset
 from curate.wording import counted
 
-NO_PATIENTS = Rule(
+NO_PATIENTS = serious(
     "no-patient-ids",
-    Severity.SERIOUS,
     "Nothing in the source identifies the patient of some images.",
     "If you know the patients, name them under `table.columns.patient` or `table.from_path` in a recipe, or "
     "add the file that `curate recipes show` names.",
+    Use.TESTING,
 )
-NO_VIEWS = Rule(
+NO_VIEWS = caution(
     "not-pa-only",
-    Severity.CAUTION,
     "The view of some images is unknown.",
     "If you know the views, set `default_view` in the recipe or add them with `--join`.",
 )

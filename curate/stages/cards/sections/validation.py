@@ -1,13 +1,13 @@
 """The build's checks, and its counted warnings about the input."""
 
 from curate.evidence.build import BuildSummary
-from curate.stages.cards.section import Rule, Section, Severity
+from curate.stages.cards.section import Section, Use, serious
 
-FAILED = Rule(
+FAILED = serious(
     "validation-failed",
-    Severity.SERIOUS,
     "A validation rule did not pass.",
     "Run `curate build` again, then `curate validate`.",
+    Use.ANY,
 )
 
 
