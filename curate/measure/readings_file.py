@@ -42,12 +42,18 @@ def read_readings(path: Path, dataset: CuratedDataset, table: pd.DataFrame | Non
     schema, rows = dataset.schema, dataset.rows(columns=["patient_id", "study_id"])
     if table is None:
         table = read_table(path, ["image_id", "Image Index", "Study", *same_as(schema)])
+    if table.empty:
+        raise DataError(f"{path} has a header but no rows. Get the table again.")
     answers, used = _answers(path, table, schema)
     named = find_names(path, table, rows, is_merged=dataset.manifest.merge is not None, folder=dataset.folder)
     if named.unit == "patient":
         raise DataError(f"{path} names patients, and a reading is of an image or a study. Add that column.")
     column = next((name for name in table if re.fullmatch(_READER, word_key(name))), None)
-    readers = table[column].str.strip() if column else pd.Series(path.name.partition(".")[0], table.index)
+    readers = (
+        table[column].str.strip().str.removesuffix(".0")
+        if column
+        else pd.Series(path.name.partition(".")[0], table.index)
+    )
     if len(blank := readers.index[(readers == "") & answers.notna().any(axis=1)]):
         raise DataError(f"{path}, row {blank[0]}: {column} is blank. Name the reader of every row.")
 

@@ -7,10 +7,10 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from curate.models.dinov2 import chest_layers
+from curate.models.onnx_runtime import onnxruntime
 
 _FUSED = "com.microsoft"
 # Seven bits, since processors without VNNI add pairs of products in 16, which eight would overflow.

@@ -1,10 +1,10 @@
 """Finding text in a radiograph, and painting it out."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import import_module
 from importlib.resources import files
 from threading import Lock
 from typing import Any
@@ -236,8 +236,7 @@ def _networks() -> tuple[Any, Any]:
 @cache
 def _load() -> tuple[Any, Any]:
     """The detector and the reader that rapidocr carries. Named by their paths, they are never downloaded."""
-    # ONNX Runtime otherwise reports to its maker as it starts.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import_module("curate.models.onnx_runtime")  # Before rapidocr imports it with its telemetry on.
     from rapidocr import RapidOCR
 
     models = files("rapidocr") / "models"

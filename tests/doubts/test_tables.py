@@ -62,6 +62,7 @@ def test_a_study_s_reading_is_each_of_its_images_and_a_later_table_adds_to_it(im
         ("image_id,Effusion\nf0000,1\nf0000,0\n", "row 3: 'f0000' has a second, different answer"),
         ("image_id,reader,Effusion\nf0000,,1\n", "row 2: reader is blank"),
         ("image_id,Hernia\nf0000,1\n", "none of the dataset's findings"),
+        ("image_id,Effusion\n", "a header but no rows"),
         ("patient,Effusion\n0,1\n", "names patients"),
         ("image_id,Effusion\nother,1\n", "None of the images"),
     ],
