@@ -82,8 +82,8 @@ class TrainingRecord:
 
 
 def patients_of(dataset: CuratedDataset) -> pd.DataFrame:
-    """By image: `patient_id`, `sex`, and the `corpus` with its `own_id` for the patient, if it has one."""
-    rows = dataset.rows(columns=["patient_id", "sex"]).set_index("image_id")
+    """By image: `patient_id`, `sex`, `split`, and the `corpus` with its `own_id` for the patient, if any."""
+    rows = dataset.rows().set_index("image_id")[["patient_id", "sex", "split"]]
     corpus: pd.Series | str = dataset.manifest.name
     own = rows["patient_id"]
     if merge := dataset.manifest.merge:
