@@ -21,6 +21,7 @@ import curate
 from benchmark.speed.harness import sample_data
 from curate.corpora import bundled_file
 from curate.doubts.second_opinions import SecondOpinions
+from curate.evidence.audit import AuditSummary
 from curate.measure.readings_file import read_readings
 from curate.readings.opinions import LABEL, review_of
 from curate.stages.audit import probe
@@ -135,6 +136,10 @@ def main(work: Path) -> None:
     relabelled = estimated(pooled, table, panel)
     curate.review_import(pooled, path)
     found["readings of other patients"] = audited(pooled, panel)
+    read = [CuratedDataset(pooled).evidence(AuditSummary).summary.findings[name].readers for name in SEVEN]
+    errors = sum(each.wrong_if_estimated if each.estimate_helps else each.wrong for each in read)
+    cases = sum(each.seen_and_estimated if each.estimate_helps else each.seen_and_labelled for each in read)
+    print(f"Estimated from all readings, cross-validated: {errors} errors and {cases} cases found\n")
     for half in ("reporting", "choosing|reporting"):
         figures = {name: describe(labels[labels["half"].str.match(half)]) for name, labels in found.items()}
         print(f"Patients: {half}", pd.DataFrame(figures).T.round(3).to_string(), "", sep="\n")
