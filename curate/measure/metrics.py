@@ -63,7 +63,9 @@ def _ppv(of: Outcomes) -> Measure:
 
 
 def _npv(of: Outcomes) -> Measure:
-    return of.share(ratio(of.confusion[0], of.confusion[::2].sum(axis=0)), ~of.called)
+    npv = of.share(ratio(of.confusion[0], of.confusion[::2].sum(axis=0)), ~of.called)
+    # However many are called negative, two models differ in it only through the positives.
+    return replace(npv, patients=min(npv.patients, of.sensitivity.patients))
 
 
 def _lr_positive(of: Outcomes) -> Measure:
