@@ -20,13 +20,15 @@ OTHER_TABLES = ("rsna", "siim")
 SAMPLE = "chestxray14-sample"
 FOURTEEN = "chestxray14-sample-nih14"
 KERMANY, POOLED = "kermany", "sample-and-kermany"
-MODEL = "resnet50"
+MODEL = "resnet18"
 
 
 def build_tables(work: Path) -> list[Path]:
     folders = [work / recipe for recipe in (*COMPLETE_TABLES, *OTHER_TABLES)]
     for folder in folders:
         curate.build(folder.name, out=folder)
+    for recipe in COMPLETE_TABLES:
+        curate.audit(work / recipe)
     curate.reports_check(work / "padchest")
     return folders
 
@@ -51,7 +53,6 @@ def build_fourteen(work: Path, data: Path) -> Path:
         shutil.copytree(data / folder, source, dirs_exist_ok=True)
     curate.build("chestxray14", source=source, out=dataset, findings="nih14", split="official", views="PA,AP")
     curate.audit(dataset)
-    curate.benchmark(dataset, models=MODEL, out=work / "benchmark-nih14")
     return dataset
 
 

@@ -18,9 +18,16 @@ def declared_rules() -> list[Rule]:
     return sorted(rules, key=lambda rule: (-rule.severity, rule.name))
 
 
+def _effect(rule: Rule) -> str:
+    return "; ".join([*rule.rules_out, *["the verdict fit"] * rule.casts_doubt])
+
+
 def with_current_rules(page: str) -> str:
-    rows = [[code(rule.name), rule.severity.name.capitalize(), rule.raised_when] for rule in declared_rules()]
-    text = table(["Rule", "Severity", "Raised when"], rows, text_columns=3, folded=False)
+    rows = [
+        [code(rule.name), rule.severity.name.capitalize(), rule.raised_when, _effect(rule)]
+        for rule in declared_rules()
+    ]
+    text = table(["Rule", "Severity", "Raised when", "Rules out"], rows, text_columns=4, folded=False)
     return _TABLE.sub(lambda _: str(text).lstrip(), page)
 
 

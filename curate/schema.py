@@ -26,8 +26,11 @@ LEADING_COLUMNS = ("image_id", "patient_id", "study_id", "view", "age", "age_gro
 TRAILING_COLUMNS = ("labels", "label_source")
 # `built_as` is the status before pruning and corrections, so that both can be undone without the corpus.
 LEDGER_COLUMNS = ("split", "status", "built_as", "detail", "source_path", "source_sha256", "pixel_sha256")
+# How each original file was made, and statistics of its picture's border.
+MAKING = ("made_format", "made_bits", "made_colour", "made_compression", "made_device")
+MADE_FACTS = (*MAKING, "made_width", "made_height", "made_border")
 # What a ledger may also know of each file. No shard holds these, and a merge carries them over.
-FILE_FACTS = ("burned_in",)
+FILE_FACTS = ("burned_in", *MADE_FACTS)
 EXTRA_COLUMNS = ("report", "manufacturer", "original_width", "original_height")
 # Columns of curate's own, and the words that results use for every finding together.
 RESERVED_NAMES = frozenset(
@@ -37,6 +40,8 @@ RESERVED_NAMES = frozenset(
 LONGEST_NAME = 80
 # The attribute that says which dataset a merged row came from.
 SOURCE = "source"
+# The grouping of films that were plainly made in different ways. It is evidence, and no column.
+HIDDEN_SOURCE = "hidden_source"
 
 
 def _is_a_column_name(name: str) -> str:

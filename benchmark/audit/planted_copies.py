@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--films", type=int)
     parser.add_argument("--each", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     options = parser.parse_args()
     paths = sorted((options.data / "nih-256").rglob("*.jpg"))[: options.films]
     random, films = np.random.default_rng(options.seed), [cv2.imread(str(path), 0) for path in paths]

@@ -6,6 +6,7 @@ from typing import Any
 from curate import sidecar
 from curate.evidence.build import BuildSummary
 from curate.evidence.review import ReviewSummary
+from curate.evidence.shortcuts import ShortcutsSummary
 from curate.schema import SPLITS
 from curate.store import CuratedDataset
 from curate.store.card_files import card_is_whole
@@ -15,12 +16,14 @@ def complete_card(folder: str | Path, *, anyway: bool = False) -> None:
     """A commit leaves only the card's header. The rest is written here, also after a run that broke off."""
     from curate.stages.audit.expert_labels import compare_with_experts
     from curate.stages.cards import figures, write_card
+    from curate.stages.shortcuts import measure_shortcuts
 
     dataset = CuratedDataset(folder, tolerant=True)
     if not anyway and card_is_whole(dataset):
         return
     sidecar.begin(figures.load_library)
     compare_with_experts(dataset)
+    measure_shortcuts(dataset)
     review = dataset.evidence(ReviewSummary)
     if review and review.summary.corrections_sha256 != dataset.manifest.corrections_sha256:
         from curate.stages.review.summary import file_summary
@@ -44,6 +47,10 @@ def summarise(dataset: CuratedDataset) -> dict[str, Any]:
             counts[split][name] = int((positive & part).sum()) if known.any() else None
     evidence = dataset.evidence(BuildSummary)
     measured = evidence.summary.model_dump(mode="json") if evidence else {}
+    tested = dataset.evidence(ShortcutsSummary)
+    telling = tested.summary.telling if tested and not tested.out_of_date else []
+    # Reversed, so that each finding keeps its plainest cue.
+    plainest = {each.finding: each.in_words(schema.title(each.finding)) for each in reversed(telling)}
     return {
         "dataset": str(dataset.folder),
         "recipe": manifest.name,
@@ -56,5 +63,6 @@ def summarise(dataset: CuratedDataset) -> dict[str, Any]:
         "download": manifest.about.download,
         "splits": counts,
         **{key: measured.get(key) for key in ("flow", "balance", "corrections", "notices")},
+        "shortcuts": {name: plainest[name] for name in schema.names if name in plainest},
         "card": str(dataset.folder / dataset.layout.card_page.name),
     }

@@ -127,7 +127,7 @@ def _slip(first: np.ndarray, second: np.ndarray, shared: np.ndarray, zoom: float
     explained = (yy * xd**2 - 2 * xy * xd * yd + xx * yd**2) / (np.abs(xx * yy - xy**2) + 1e-12)
     # Windows that are flat in both films, such as padding, fit wherever they are.
     textured = xx + yy > 1e-3
-    slips = np.sqrt(np.abs(explained[textured]) / (xx + yy)[textured]) / zoom
+    slips = np.sqrt(np.abs(explained[textured]) / (xx + yy)[textured])
     return float(np.quantile(slips, 0.25)) if len(slips) else np.inf
 
 

@@ -40,3 +40,5 @@ class ExpertLabelsSummary(Summary):
     images: int
     findings: dict[str, Agreement]
     no_finding_contradicted: Share
+    of_whole_corpus: bool = False
+    """Whether every image that the panel read is counted, in the download or not."""

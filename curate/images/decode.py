@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from curate.images.dicom_headers import is_dicom
 from curate.images.limits import MAX_PIXELS, Unreadable, check_pixels
+from curate.images.making import making_of_image
 from curate.images.picture import Picture
 from curate.images.png import decode_png, exif_of
 
@@ -38,6 +39,7 @@ def decode(content: bytes, size: int | None = None) -> Picture:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             width, height = image.size
             check_pixels(width, height)
+            making = making_of_image(image)
             pixels = decode_png(content) if image.format == "PNG" else _decode_other(image, size)
             turn, negative = _turn(image, content), _is_negative(image)
     except Image.DecompressionBombError as error:
@@ -52,7 +54,7 @@ def decode(content: bytes, size: int | None = None) -> Picture:
         swap, mirrored = turn
         pixels = np.ascontiguousarray(np.flip(pixels.T if swap else pixels, mirrored))
         width, height = (height, width) if swap else (width, height)
-    return Picture(pixels, _white(pixels), width, height)
+    return Picture(pixels, _white(pixels), width, height, making=making)
 
 
 def _turn(image: Image.Image, content: bytes) -> tuple[bool, tuple[int, ...]] | None:

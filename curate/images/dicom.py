@@ -11,6 +11,7 @@ from curate.images.dicom_geometry import behind_shutters, with_square_pixels
 from curate.images.dicom_headers import header_of, read_tags
 from curate.images.dicom_levels import brightness, polarity_in_doubt
 from curate.images.limits import Unreadable, check_pixels
+from curate.images.making import making_of_dicom
 from curate.images.picture import Picture
 
 _WHITE = 65535
@@ -26,7 +27,9 @@ def decode_dicom(content: bytes) -> Picture:
             raise Unreadable("it holds several frames, and a radiograph has one")
         pixels = with_square_pixels(behind_shutters(_displayed(tags), tags), tags)
         height, width = pixels.shape
-        return Picture(pixels, _WHITE, width, height, header_of(tags), polarity_in_doubt(tags))
+        return Picture(
+            pixels, _WHITE, width, height, header_of(tags), polarity_in_doubt(tags), making_of_dicom(tags)
+        )
     except Unreadable:
         raise
     except Exception as error:  # pydicom and its codecs raise many unrelated types for a bad file.

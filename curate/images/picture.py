@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from curate.images.dicom_headers import Header
+from curate.images.making import Making
 
 # Raise this when the same file would give other pixels, so that no cache of the earlier ones is trusted.
 PIXEL_METHOD = 3
@@ -24,3 +25,4 @@ class Picture:
     height: int
     header: Header = field(default_factory=Header)
     polarity_in_doubt: bool = False
+    making: Making | None = None

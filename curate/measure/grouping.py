@@ -7,9 +7,10 @@ import pandas as pd
 
 from curate.errors import UsageError
 from curate.evidence.build import TREATMENTS, BuildSummary
+from curate.evidence.shortcuts import SOURCES_TABLE, ShortcutsSummary
 from curate.evidence.subgroups import BY_AGE, BY_SEX, BY_SEX_AND_AGE, Subgroup
 from curate.groups import attribute_groups
-from curate.schema import Attribute, Schema
+from curate.schema import HIDDEN_SOURCE, Attribute, Schema
 from curate.store import CuratedDataset
 from curate.vocabulary import vocabulary, word_key
 from curate.wording import listed
@@ -29,7 +30,16 @@ def grouped_rows(dataset: CuratedDataset, *, estimates: bool = True) -> pd.DataF
     rows = rows if estimates else dataset.without_estimates(rows)
     attributes = [each for each in (*_STANDARD, *dataset.schema.attributes) if each.kind != "text"]
     groups = _devices(dataset, rows) | {each.name: attribute_groups(rows, each) for each in attributes}
-    return with_groups(rows, groups)
+    return with_groups(rows, hidden_sources(dataset, rows["image_id"]) | groups)
+
+
+def hidden_sources(dataset: CuratedDataset, image_ids: pd.Series) -> dict[str, pd.Categorical]:
+    """Each image's hidden source under its column's name, or nothing if the films were all made alike."""
+    found = dataset.evidence(ShortcutsSummary)
+    if found is None or found.out_of_date or not found.summary.sources:
+        return {}
+    names = found.table(SOURCES_TABLE).set_index("image_id")[HIDDEN_SOURCE].reindex(image_ids)
+    return {HIDDEN_SOURCE: pd.Categorical(names, [each.name for each in found.summary.sources])}
 
 
 def with_groups(rows: pd.DataFrame, groups: Mapping[str, pd.Categorical]) -> pd.DataFrame:
@@ -63,7 +73,8 @@ def chosen_columns(
     usable = {word_key(name): name for _, rows in datasets for name in groups_of(rows)}
     attributes = {word_key(each.name) for schema, _ in datasets for each in schema.attributes}
     words = [word.strip() for item in ([by] if isinstance(by, str) else by or ()) for word in item.split(",")]
-    chosen = []
+    # A score over all hidden sources may be won by telling them apart, so each is always scored alone too.
+    chosen = [HIDDEN_SOURCE] * (HIDDEN_SOURCE in usable.values())
     for word in filter(None, words):
         if word_key(word) in usable:
             chosen.append(usable[word_key(word)])

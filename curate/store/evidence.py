@@ -25,7 +25,12 @@ Filed = TypeVar("Filed", bound=Summary)
 
 _META, _SUMMARY = "meta.json", "summary.json"
 # Where a stage's evidence does not come from the command of its own name.
-_COMMANDS = {"expert_labels": "build", "reports": "reports check", "review": "review summary"}
+_COMMANDS = {
+    "expert_labels": "build",
+    "shortcuts": "audit",
+    "reports": "reports check",
+    "review": "review summary",
+}
 
 
 class _Meta(BaseModel):

@@ -202,6 +202,8 @@ def describe(result: Result) -> None:
     for notice in result["notices"]:
         examples = f" For example: {'; '.join(notice['examples'][:3])}" if notice["examples"] else ""
         warn(f"{notice['count']:,} {notice['message'].rstrip('.')}.{examples}")
+    for shortcut in list(result["shortcuts"].values())[:_MOST_FINDINGS_SHOWN]:
+        warn(f"{shortcut} It is not fit for training or testing.")
     if result["like"]:
         say(f"The fingerprint is the same as that of {result['like']}.", "green")
     if result["bundled_tables"]:

@@ -26,8 +26,8 @@ def card(
 
 def _describe(result: Result) -> None:
     say(f"Wrote {result['card']}, with README.md, croissant.json and figures/ beside it.")
-    for heading, uses in (("Fit for", result["fit_for"]), ("Not fit for", result["not_fit_for"])):
-        if uses:
+    for heading, key in (("Fit for", "fit_for"), ("Not fit for", "not_fit_for"), ("Not shown", "not_shown")):
+        if uses := result[key]:
             say(f"{heading}: {'; '.join(uses)}.")
     for number, (warning, remedy) in enumerate(zip(result["warnings"], result["remedies"], strict=True), 1):
         warn(f"{number}. {warning} {remedy}")

@@ -54,7 +54,8 @@ def _describe(words: list[str | Path], result: Result) -> None:
     if result["ranking"]:
         say(f"\nBest for {result['need']}", "bold")
         for each in result["ranking"]:
-            say(f"{each['rank']}. {each['name']}: {each['reason']}")
+            place = f"{each['rank']}." if each["rank"] else "-"
+            say(f"{place} {each['name']}: {each['reason']}")
         say(result["ranking_rule"], "dim")
     if result["cannot_know"]:
         say("\nWhat this ranking cannot know", "bold")

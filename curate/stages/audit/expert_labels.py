@@ -14,6 +14,7 @@ from curate.evidence.expert_labels import Agreement, ExpertLabelsSummary, Share
 from curate.measure.agreement import cohen_kappa, share_by_patient
 from curate.schema import Schema
 from curate.store import CuratedDataset
+from curate.vocabulary import word_key
 
 
 def read_answers(dataset: CuratedDataset) -> pd.DataFrame | None:
@@ -39,7 +40,13 @@ def compare_with_experts(dataset: CuratedDataset) -> None:
     if answers is None:
         return
     ledger = dataset.ledger(["image_id", "view", *schema.names]).set_index("image_id")
-    read = ledger[ledger["view"].isin(dataset.settings.views) & ledger.index.isin(answers.index)]
+    read, corpus = ledger[ledger.index.isin(answers.index)], _corpus_labels(dataset)
+    # A smaller download must not make the labels look safer. Labels that were changed are not the corpus's.
+    judged = [name for names in panel().answered_by(schema).values() for name in names]
+    of_whole_corpus = bool((read[judged].fillna(0) == corpus.loc[read.index, judged]).all(axis=None))
+    if of_whole_corpus and len(read) < len(corpus):
+        read = corpus
+    read = read[read["view"].isin(dataset.settings.views)]
     answers, given = answers.loc[read.index], (read.drop(columns="view").fillna(0) == 1).astype(bool)
     called_normal = answers[given[schema.normal]] if schema.normal else answers[:0]
     summary = ExpertLabelsSummary(
@@ -50,9 +57,23 @@ def compare_with_experts(dataset: CuratedDataset) -> None:
             "_or_".join(names): _agreement(given[list(names)], answers[question])
             for question, names in panel().answered_by(schema).items()
         },
+        of_whole_corpus=of_whole_corpus,
         no_finding_contradicted=_share(called_normal.any(axis=1)),
     )
     dataset.file_evidence(summary, depends_on=["labels"])
+
+
+def _corpus_labels(dataset: CuratedDataset) -> pd.DataFrame:
+    """The view and the corpus's labels of every image that the panel read, which its table repeats."""
+    table, mapped = _published(), dataset.manifest.about.findings
+    terms = table["Finding Labels"].str.split("|").explode()
+    terms = terms.map({term: word_key(term) for term in terms.unique()})
+    wanted = {
+        name: list(map(word_key, mapped[name].terms)) if name in mapped else []
+        for name in dataset.schema.names
+    }
+    labels = {name: terms.isin(keys).groupby(level=0).any().astype(int) for name, keys in wanted.items()}
+    return pd.DataFrame({"view": table["View Position"], **labels})
 
 
 def check_flags(labels: pd.DataFrame, answers: pd.DataFrame, schema: Schema) -> tuple[FlagCheck, ...]:

@@ -9,7 +9,7 @@ from curate.cohort.rules import Cohort
 from curate.corpora import Corpus, Recipe, missing_archives
 from curate.errors import DataError
 from curate.images.source import Source
-from curate.schema import Notice, Status
+from curate.schema import MADE_FACTS, Notice, Status
 from curate.stages.build.copies import CONTRADICTED, pool_labels
 from curate.stages.build.image_files import ImageFiles
 from curate.stages.build.matching import Wanted
@@ -41,6 +41,8 @@ def account_for_images(
     files["age"] = files["age"].mask(files["age"] < recipe.youngest_age)
     told = {name: table[name].fillna(files[name]) if name in table else files[name] for name in FROM_FILES}
     told |= {name: files[name] for name in ("source_path", "source_sha256", "pixel_sha256")}
+    # A table may give the size of another file than the one that was downloaded.
+    told |= {name: files[name if name in files else name.replace("made", "original")] for name in MADE_FACTS}
     if files["burned_in"].any():
         told["burned_in"] = files["burned_in"].fillna(False).astype(bool)
     table = table.assign(**told, detail=table.get("detail", pd.Series(index=table.index, dtype="str")))

@@ -24,9 +24,11 @@ from curate.evidence.build import Sides
 from curate.files import partial_path, write_atomically
 from curate.images.decode import decode
 from curate.images.limits import Unreadable, check_file_size
+from curate.images.making import border_statistics
 from curate.images.normalise import contrast, encode_png, normalise, pixel_hash, thumbnail
 from curate.images.picture import PIXEL_METHOD
 from curate.images.source import SourceFile
+from curate.schema import MAKING
 from curate.store.shards import to_frame
 from curate.writer.sharding import fill_shards
 
@@ -35,10 +37,11 @@ _INDEX = pa.schema(
     {
         **dict.fromkeys(["key", "fault", "source_sha256", "pixel_sha256", "view", "sex"], pa.string()),
         **dict.fromkeys(["start", "length", "crc"], pa.int64()),
+        **dict.fromkeys(["made_format", "made_compression", "made_device", "made_border"], pa.string()),
         **dict.fromkeys(["original_width", "original_height"], pa.int32()),
-        **dict.fromkeys(["age", "contrast"], pa.int16()),
+        **dict.fromkeys(["age", "contrast", "made_bits"], pa.int16()),
         "thumbnail": pa.binary(),
-        **dict.fromkeys(["try_again", "polarity_in_doubt", "burned_in"], pa.bool_()),
+        **dict.fromkeys(["try_again", "polarity_in_doubt", "burned_in", "made_colour"], pa.bool_()),
     }
 )
 
@@ -136,6 +139,8 @@ class PixelCache:
         if _name(content) != name:
             return None
         table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+        if table.schema.names != _INDEX.names:
+            return None
         return table if table["start"][-1].as_py() + table["length"][-1].as_py() == length else None
 
     def _discard(self, name: str) -> None:
@@ -163,6 +168,8 @@ class PixelCache:
             "original_height": picture.height,
             **{name: getattr(picture.header, name) for name in _FROM_HEADER},
             "polarity_in_doubt": picture.polarity_in_doubt,
+            **{name: getattr(picture.making, name.removeprefix("made_")) for name in MAKING},
+            "made_border": border_statistics(pixels),
             "try_again": False,
         }
         return entry, encode_png(pixels)

@@ -24,6 +24,7 @@ _CONTEXT = {
     "sc": "https://schema.org/",
     "cr": "http://mlcommons.org/croissant/",
     "rai": "http://mlcommons.org/croissant/RAI/",
+    "prov": "http://www.w3.org/ns/prov#",
     "dct": "http://purl.org/dc/terms/",
     "conformsTo": "dct:conformsTo",
     "data": {"@id": "cr:data", "@type": "@json"},
@@ -33,10 +34,15 @@ _CONTEXT = {
 }
 _PARQUET = "application/x-parquet"
 _REPOSITORY = "repo"
+_SOCIAL_IMPACT = (
+    "It can show where chest X-ray models fail, and for whom. A model that learns its label errors, "
+    "shortcuts or gaps between groups could miss or delay a diagnosis, most of all for patients unlike "
+    "these. The card gives what was measured, and no model should reach patients without its own validation."
+)
 _BIAS_SECTIONS = {
     "demographics",
     "attributes",
-    *(name for name, chapter in CHAPTER_OF.items() if chapter in ("Shift", "Bias")),
+    *(name for name, chapter in CHAPTER_OF.items() if chapter in ("Shortcuts", "Shift", "Bias")),
 }
 
 
@@ -61,10 +67,41 @@ def render_croissant(card: Card) -> bytes:
         "citeAs": about.citation,
         "keywords": ["chest X-ray", "radiology", *(["synthetic"] if manifest.synthetic else [])],
         **{f"rai:{name}": value for name, value in _responsible_ai(card).items()},
+        **_provenance(sources),
         **(_files_and_records(sources) if sources.with_data else {}),
     }
-    stated = {key: value for key, value in record.items() if value}
+    stated = {key: value for key, value in record.items() if value or value is False}
     return (json.dumps(stated, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def _provenance(sources: Sources) -> dict[str, object]:
+    manifest = sources.dataset.manifest
+    about, version = manifest.about, manifest.versions.get("curate", "")
+    origins = (
+        [{"name": each.name, "identifier": each.fingerprint} for each in manifest.merge.sources]
+        if manifest.merge
+        else [
+            {"name": "curate's phantoms"}
+            if manifest.synthetic
+            else {"name": about.title, "url": about.homepage}
+        ]
+    )
+    steps = {
+        "Collection": description_of(sources),
+        "Annotation": labeller_of(sources),
+        "Preprocessing": f"By curate {version}: {build_command(sources)}",
+    }
+    return {
+        "prov:wasDerivedFrom": [
+            {"@type": "sc:CreativeWork", **{key: value for key, value in each.items() if value}}
+            for each in origins
+        ],
+        "prov:wasGeneratedBy": [
+            {"@type": "prov:Activity", "name": name, "description": text}
+            for name, text in steps.items()
+            if text
+        ],
+    }
 
 
 def _address(sources: Sources) -> str | None:
@@ -107,7 +144,9 @@ def _responsible_ai(card: Card) -> dict[str, object]:
             "Labels only: no pixels and no balancing." if settings.labels_only else images,
         ],
         "dataImputationProtocol": f"Nulls stay null. Policy for uncertain labels: {settings.uncertain}.",
-        "dataUseCases": [INTENDED_USE],
+        "dataUseCases": [INTENDED_USE, *(f"Fit for {use}." for use in card.fitness.phrases("fit"))],
+        "dataSocialImpact": _SOCIAL_IMPACT,
+        "hasSyntheticData": manifest.synthetic,
         "dataBiases": [alert.text for alert in card.alerts if alert.section in _BIAS_SECTIONS],
         "dataLimitations": [
             *(alert.text for alert in card.alerts if alert.section not in _BIAS_SECTIONS),

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from curate.errors import DataError
 from curate.stages.cards import templating
-from curate.stages.cards.fitness import judge_fitness
+from curate.stages.cards.fitness import Fitness
 from curate.stages.cards.markdown import anchor, code, mid_sentence, tidy
 from curate.stages.cards.notes import rewrite_notes
 from curate.stages.cards.opening import opening_values
@@ -12,6 +12,8 @@ from curate.stages.cards.own_pictures import OwnPictures
 from curate.stages.cards.section import Alert, Fact, Gap, Section, Severity, Sources
 
 CHAPTERS = {
+    "Verdicts": ("verdicts",),
+    "Shortcuts": ("shortcuts",),
     "Composition": ("composition", "merged", "examples", "demographics", "attributes", "flow"),
     "Labels": ("labels",),
     "Shift": ("distance", "shift"),
@@ -24,8 +26,11 @@ CHAPTERS = {
     "Licence and citation": ("licence",),
 }
 CHAPTER_OF = {name: chapter for chapter, names in CHAPTERS.items() for name in names}
-# Among warnings of one severity: wrong labels spoil every other figure, and size is plain to see.
-_URGENCY = ("Validation", "Label quality", "Labels", "Bias", "Shift", "Composition", "The user's models")
+# Among warnings of one severity: shortcuts and wrong labels spoil every figure, and size is plain to see.
+_URGENCY = (
+    *("Shortcuts", "Validation", "Label quality", "Verdicts", "Labels"),
+    *("Bias", "Shift", "Composition", "The user's models"),
+)
 SHOWN_WARNINGS = 3  # But no serious one is folded away.
 OPENING = "opening"
 TEMPLATE_NAMES = (OPENING, *CHAPTER_OF)
@@ -41,6 +46,8 @@ class Card:
             name: import_module(f"{__package__}.sections.{name}").gather(section)
             for name, section in self.sections.items()
         }
+        self.fitness = Fitness(sources, self.alerts)
+        self.values["verdicts"] = self.fitness.chapter()
         # What is wrong with the user's notes or templates. The card is whole without them.
         self.problems: list[str] = []
         drawn = [each.path for part in self.sections.values() for each in part.drawings]
@@ -98,7 +105,11 @@ class Card:
         serious = sum(alert.rule.severity is Severity.SERIOUS for alert in self.alerts)
         return {
             "shown_warnings": max(SHOWN_WARNINGS, serious),
-            "fitness": judge_fitness(self.sources, self.alerts),
+            "fitness": {
+                "fit": self.fitness.phrases("fit"),
+                "unfit": self.fitness.phrases("not_fit"),
+                "not_shown": self.fitness.phrases("not_shown"),
+            },
             "warnings": warnings,
             "gaps": gaps,
             "chapters": {title: anchor(title) for title in chapters},

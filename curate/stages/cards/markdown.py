@@ -69,6 +69,10 @@ def mid_sentence(phrase: str) -> str:
     return phrase if phrase[:2].isupper() else phrase[:1].lower() + phrase[1:]
 
 
+def first_sentence(text: str) -> str:
+    return re.split(r"(?<=\.) (?=[A-Z])", text, maxsplit=1)[0]
+
+
 def code(value: Any) -> Markup:
     text = " ".join(str(value).split())
     fence = "`" * (1 + _longest_run_of_backticks(text))

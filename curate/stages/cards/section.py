@@ -6,7 +6,7 @@ turns them into Markdown under `###` headings, with the helpers of `markdown.py`
 `document.py` places it. `gather` also serves `curate compare`, so it writes nothing and draws nothing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from functools import cached_property, partial
@@ -19,7 +19,8 @@ from curate.evidence.build import BuildSummary
 from curate.privacy import Gated, gated
 from curate.schema import Schema, Status
 from curate.stages.cards.census import Census
-from curate.stages.cards.markdown import image
+from curate.stages.cards.markdown import first_sentence, image
+from curate.stages.cards.profiles import sampled_from
 from curate.stages.cards.radiographs import Strip
 from curate.store import CuratedDataset, Evidence
 from curate.store.evidence import Filed
@@ -44,7 +45,8 @@ class Severity(IntEnum):
 
 class Use(StrEnum):
     ANY = "any real study"
-    TESTING = "testing on these splits"
+    TRAINING = "training"
+    TESTING = "testing"
     ACCURACY = "claims of diagnostic accuracy"
     POOLING = "one score over all sources"
     UNTREATED = "claims about untreated patients"
@@ -61,7 +63,9 @@ class Rule:
     raised_when: str
     remedy: str
     """One sentence that names, between backticks, the command or option that answers the warning."""
-    rules_out: Use | None = None
+    rules_out: tuple[Use, ...] = ()
+    casts_doubt: bool = False
+    """Whether it speaks against training and testing, so that what it does not rule out is not shown."""
 
 
 note, caution, serious = (partial(Rule, severity) for severity in Severity)
@@ -72,6 +76,11 @@ class Alert:
     rule: Rule
     text: str
     section: str
+    about: Mapping[str, str] | None = None
+    """A sentence for each finding that it concerns. None if it concerns them all."""
+
+    def on(self, finding: str) -> str | None:
+        return first_sentence(self.text) if self.about is None else self.about.get(finding)
 
 
 @dataclass(frozen=True)
@@ -151,6 +160,11 @@ class Sources:
         settings = self.dataset.settings
         filtered = self.conditions or settings.one_per_patient
         return len(self.rows) + (int((self.ledger["status"] == Status.FILTERED).sum()) if filtered else 0)
+
+    @cached_property
+    def whole(self) -> str:
+        """What the source table is, so that no figure of a sample passes for the corpus's."""
+        return "sample" if sampled_from(self.dataset.manifest, self.unfiltered) else "corpus"
 
     @property
     def conditions(self) -> dict[str, str]:
@@ -264,12 +278,15 @@ class Section:
         lacks_images = needs_images and self.dataset.settings.labels_only
         self.gaps.append(Gap(what, state, command, lacks_images, self.name))
 
-    def warn(self, rule: Rule, text: str) -> None:
+    def warn(self, rule: Rule, text: str, about: Iterable[str] | None = None) -> None:
         """Offer the opening screen one or two plain sentences: the figure, then what it means for the user.
 
         Raise a rule once, for all the findings that it applies to. The most severe warnings are shown first.
+        `about` names those findings for the verdicts, and may map each to a sentence of its own.
         """
-        self.alerts.append(Alert(rule, text, self.name))
+        if about is not None and not isinstance(about, Mapping):
+            about = dict.fromkeys(about, first_sentence(text))
+        self.alerts.append(Alert(rule, text, self.name, about))
 
     def fact(
         self, topic: Topic, label: str, text: str, *, finding: str | None = None, extreme: bool = False

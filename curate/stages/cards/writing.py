@@ -7,7 +7,6 @@ from curate.files import write_atomically
 from curate.progress import remark
 from curate.stages.cards.croissant import render_croissant
 from curate.stages.cards.document import TEMPLATE_NAMES, Card
-from curate.stages.cards.fitness import judge_fitness
 from curate.stages.cards.gallery import Gallery
 from curate.stages.cards.metadata import yaml_header
 from curate.stages.cards.opening import title_of
@@ -57,12 +56,13 @@ def write_card(dataset: CuratedDataset, *, strict: bool = False) -> dict[str, ob
             write_atomically(layout.root / path, content)
         gallery.clear_away(card.pictures.files | files)
         record_card(layout, files)
-    fitness = judge_fitness(card.sources, card.alerts)
     return {
         "warnings": [alert.text for alert in card.alerts],
         "rules": [{"name": a.rule.name, "severity": a.rule.severity.name.lower()} for a in card.alerts],
-        "fit_for": fitness.fit,
-        "not_fit_for": fitness.unfit,
+        "fit_for": card.fitness.phrases("fit"),
+        "not_fit_for": card.fitness.phrases("not_fit"),
+        "not_shown": card.fitness.phrases("not_shown"),
+        "verdicts": card.fitness.records(),
         "remedies": [alert.rule.remedy for alert in card.alerts],
         "missing": [
             {"what": gap.what, "state": gap.state, "command": gap.command, "needs_images": gap.needs_images}

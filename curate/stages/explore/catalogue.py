@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from curate.evidence.audit import AuditSummary
 from curate.groups import attribute_groups
+from curate.measure.grouping import hidden_sources
 from curate.measure.predictions_file import read_predictions
 from curate.measure.slices import images_meeting
 from curate.schema import AGE_GROUPS, IN_DATASET, SEXES, SPLITS, UNCERTAIN, VIEWS, Status
@@ -161,6 +162,10 @@ class Catalogue:
             "age_group": Category.of("Age", rows["age_group"], AGE_GROUPS),
             "label_source": Category.of("Label source", rows["label_source"]),
         }
+        for key, sources in hidden_sources(self.dataset, rows["image_id"]).items():
+            categories[key] = Category.of(
+                in_words(key), pd.Series(sources), list(sources.categories), in_words
+            )
         for attribute in self.schema.attributes:
             key, title = f"attribute.{attribute.name}", in_words(attribute.name)
             if attribute.kind == "category":

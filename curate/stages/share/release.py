@@ -17,6 +17,7 @@ from curate.evidence.audit import AuditSummary
 from curate.evidence.build import BuildSummary
 from curate.evidence.reports import ReportsSummary
 from curate.evidence.review import ReviewSummary
+from curate.evidence.shortcuts import ShortcutsSummary
 from curate.execution import Executor
 from curate.files import hash_file, write_atomically
 from curate.privacy import Gated, binding_licence, private_folder
@@ -41,7 +42,7 @@ PUBLISHED_FIELDS = frozenset(
     | {"versions", "tables", "corrections_sha256", "pruned_sha256", "merge", "task"}
 )
 # Totals alone. A benchmark and an evaluation also hold the names of folders, runs and models.
-_OWN_EVIDENCE = (BuildSummary, AuditSummary, ReviewSummary, ReportsSummary)
+_OWN_EVIDENCE = (BuildSummary, AuditSummary, ReviewSummary, ReportsSummary, ShortcutsSummary)
 _PLACE = ("split", "status")
 
 

@@ -51,6 +51,15 @@ def test_mass_and_nodule_are_judged_together(tmp_path):
     assert "pneumothorax" not in card.partition("### Against a radiologist")[2].partition("\n#")[0].lower()
 
 
+def test_a_sample_keeps_the_whole_corpus_label_warning(tmp_path):
+    table = pd.read_csv(bundled_file(panel().file), dtype="str").head(60)
+    table.iloc[:, :11].to_csv(tmp_path / "Data_Entry_2017_v2020.csv", index=False)
+    curate.build("chestxray14", source=tmp_path, out=tmp_path / "out", labels_only=True)
+    card = (tmp_path / "out" / "README.md").read_text("utf-8")
+    assert "confirmed only 61 of 127 Pneumothorax and 91 of 148 Lung Cancer" in card
+    assert "These figures are the corpus's, not this sample's." in card
+
+
 def test_phantoms_are_never_compared_with_the_panel(built_phantom):
     assert CuratedDataset(built_phantom("chestxray14")).evidence(ExpertLabelsSummary) is None
 

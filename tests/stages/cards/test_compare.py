@@ -79,7 +79,10 @@ def test_a_named_finding_narrows_the_facts(shared_clinic):
 
     groupings = ("sex", "age", "manufacturer")
     assert labels() == [f"Widest gap in prevalence by {each}" for each in groupings]
-    assert labels(finding="pneumonia") == [f"Pneumonia: prevalence by {each}" for each in groupings]
+    assert labels(finding="pneumonia") == [
+        *(f"Pneumonia: prevalence by {each}" for each in groupings),
+        "Pneumonia: treatment in the picture",
+    ]
 
 
 @pytest.mark.parametrize(

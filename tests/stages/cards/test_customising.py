@@ -80,7 +80,7 @@ def test_an_edited_readme_is_set_aside(clinic):
 
 
 def test_the_command_says_what_is_missing(clinic, cli, tmp_path):
-    assert "Label audit: not measured (needs images)." in cli("card", clinic).stdout
+    assert "Shortcuts in the files: not measured (needs images)." in cli("card", clinic).stdout
     assert {"README.md", "card.html", "croissant.json"} < set(cli("card", clinic, "--json").json()["files"])
     assert cli("card", clinic, "--template", "nonsense").exit_code == 2
     assert cli("card", tmp_path / "nowhere").exit_code == 1

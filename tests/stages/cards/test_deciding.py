@@ -18,14 +18,12 @@ from curate.stages.cards import figures, radiographs, render_card
 from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.ranking import rank
 from curate.stages.cards.document import Card
-from curate.stages.cards.fitness import judge_fitness
 from curate.stages.cards.section import Sources
 from curate.stages.cards.sections import examples
 from curate.store import CuratedDataset
 from curate.wording import counted
 from tests.paper import FINDINGS
 from tests.stages.cards.clinic import RECIPE, build_table, make_table, readme, table_after
-from tests.stages.cards.test_rules import Scene, keep_positives
 
 
 def renamed(folder, **fields):
@@ -45,6 +43,8 @@ def test_a_shareable_card_shows_credited_examples_of_their_own_finding(built_pha
         assert rows.loc[list(strip.less), "no_finding"].eq(1).all()
         assert rows.loc[list(strip.mean_of), "patient_id"].is_unique
         assert (dataset.folder / strip.path).stat().st_size < 40_000
+    shown = [name for strip in strips for name in strip.shown]
+    assert len(set(shown)) == len(shown)
     assert "Images, reduced: [ChestX-ray14]" in card.markdown()
 
 
@@ -65,7 +65,7 @@ def test_examples_come_from_few_row_groups(shared_clinic, monkeypatch):
     monkeypatch.setattr(examples, "COMMON_GROUPS", 3)
     section = Card(Sources(CuratedDataset(shared_clinic))).sections["examples"]
     census, groups = section.census, examples._row_groups(section)
-    (drawn,) = examples._draw(section, [census.positive["pneumonia"]])
+    (drawn,) = examples.draw_films(section, [census.positive["pneumonia"]])
     assert len(set(groups)) >= 50
     assert len(set(groups[census.rows["image_id"].isin(drawn)])) == 3 + examples.GROUPS_PER_FINDING
 
@@ -88,22 +88,6 @@ def test_the_mean_tile_is_orange_where_the_finding_is_brighter():
 
 def test_every_rule_names_what_answers_it():
     assert [rule.name for rule in declared_rules() if not re.search("`.+`", rule.remedy)] == []
-
-
-def test_fitness_follows_the_counts_and_the_warnings(shared_clinic):
-    assert "**Fit for, once built with images:** training and testing on every disease" in readme(
-        shared_clinic
-    )
-    scene = Scene(shared_clinic)
-    keep_positives("test")(scene, 29)
-    sources = Sources(scene.dataset)
-    sources.rows = scene.rows
-    card = Card(sources)
-    fitness = judge_fitness(sources, card.alerts)
-    assert fitness.fit[0] == "training on every disease"
-    assert "Pneumothorax" not in fitness.fit[1]
-    assert fitness.unfit == ["testing on Pneumothorax (too few patients)"]
-    assert "`curate benchmark --folds 5` tests on every patient" in card.markdown().split("## Composition")[0]
 
 
 def test_a_published_reading_counts_for_its_corpus_and_silence_is_no_praise(shared_clinic):

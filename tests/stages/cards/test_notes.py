@@ -23,6 +23,9 @@ AS_TYPED = [
     "<style>body { display: none }</style>",
     '<meta http-equiv="refresh" content="0">',
     "<details>",
+    "From 512*512 to 256*256, and 2**8 to 2**16",
+    "[TODO]: re-export",
+    r"In C:\data\_raw\.cache\ and \\server\share\#1",
     "age < 40 & weight > 90",
 ]
 PIECES = [

@@ -142,6 +142,8 @@ def _describe(name: str, card: Card, need: Need, compared: list[str]) -> Candida
             for fact in card.facts
             if fact.bears_on(need.finding) and fact.finding in (None, *compared[:MOST_LEADING])
         ],
+        verdicts=card.fitness.records(),
+        built_without=[finding for finding in compared if finding not in dataset.schema.names],
         missing=[Missing(what=gap.what, state=gap.state) for gap in card.gaps],
         warnings=[
             Warned(severity=each.rule.severity.name.lower(), text=each.text, remedy=each.rule.remedy)

@@ -7,7 +7,7 @@ import numpy as np
 from curate.schema import SEXES, UNCERTAIN, VIEWS
 from curate.stages.cards.census import Census, Mask
 from curate.stages.cards.comparison.need import Need
-from curate.stages.cards.comparison.ranking import label_evidence
+from curate.stages.cards.comparison.ranking import is_unfit, label_evidence, verdict_words
 from curate.stages.cards.comparison.results import Likeness, Ranked, Transfer
 from curate.stages.cards.document import Card
 from curate.stages.cards.markdown import counted, decimal, interval, listed
@@ -94,7 +94,9 @@ def rank_for(
         measured = (to_mine[entry.name].value or 0.0) if by_transfer else 0.0
         nearness = -(entry.likeness.distance or 0.0)
         usable = by_transfer or entry.images > 0
-        return usable, is_real, measured, len(entry.likeness.enough), nearness, entry.patients
+        # A model that was tested on the user's own films needs no other verdict.
+        may_train = by_transfer or not is_unfit(cards[entry.name], wanted.diseases)
+        return usable, is_real, may_train, measured, len(entry.likeness.enough), nearness, entry.patients
 
     ordered = sorted(entries, key=merit, reverse=True)
     order = (
@@ -102,13 +104,16 @@ def rank_for(
         "overlap, the order may be chance"
         if by_transfer
         else f"how many of its diseases each has {ENOUGH_TO_TRAIN} matching patients for, then by mean "
-        "distance"
+        "distance, with those that are not fit for training after the rest"
     )
     rule = (
         f"Matching patients are like those of {wanted.name}: {wanted}. Ranked by {order}. Synthetic data "
         "comes last."
     )
-    return [entry.model_copy(update={"rank": place}) for place, entry in enumerate(ordered, 1)], rule
+    return [
+        entry.model_copy(update={"rank": place if by_transfer or entry.images else None})
+        for place, entry in enumerate(ordered, 1)
+    ], rule
 
 
 def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -> Ranked:
@@ -129,6 +134,7 @@ def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -
     sentences = [
         *["Synthetic."] * manifest.synthetic,
         *_explain(wanted, likeness, census.patients(cases)),
+        *verdict_words(card, wanted.need.finding),
         *label_evidence(card, wanted.need.finding),
         *["May not be shared."] * (not manifest.about.licence.shareable),
     ]
@@ -139,6 +145,7 @@ def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -
         likeness=likeness,
         images=int(cases.sum()),
         patients=census.patients(cases),
+        train_patients=census.patients(cases & census.where("split", "train")),
         test_patients=census.patients(cases & census.where("split", "test")),
         uncertain=int((population & hedged).sum()),
     )

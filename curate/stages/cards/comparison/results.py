@@ -53,11 +53,16 @@ class Candidate(BaseModel):
     facts: list[StatedFact]
     missing: list[Missing]
     warnings: list[Warned]
+    verdicts: list[dict[str, str]]
+    """Those of its card, which are about the whole of it."""
+    built_without: list[str]
+    """The compared findings that it was not asked for, and which its corpus may well label."""
 
 
 class Matches(BaseModel):
     images: int
     patients: int
+    train_patients: int
     test_patients: int
     uncertain: int
 
@@ -86,7 +91,8 @@ class Likeness(BaseModel):
 
 
 class Ranked(Matches):
-    rank: int
+    rank: int | None
+    """None where nothing matches."""
     name: str
     reason: str
     likeness: Likeness | None = None

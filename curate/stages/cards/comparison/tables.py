@@ -9,10 +9,12 @@ from curate.stages.cards.census import AGE_TITLES
 from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.results import Candidate, Comparison, Table, Transfer
 from curate.stages.cards.comparison.transfer import FEW, measured_subgroup
+from curate.stages.cards.fitness import JUDGED
 from curate.stages.cards.markdown import BLANK, count, decimal, interval, listed, mid_sentence, percent
 from curate.vocabulary import MOST_LEADING
 
 _FEW_FINDINGS = 2
+_VERDICTS_SHOWN = 12
 _FEW_NOTE = f" {FEW} rests on few patients."
 
 
@@ -29,6 +31,7 @@ def lay_out(result: Comparison, need: Need) -> dict[str, Table]:
     age_groups = [] if need.ages else AGE_TITLES.values()
     return {
         **({"likeness": _likeness(result)} if result.mine else {}),
+        "verdicts": _verdicts(result),
         "size": _table(
             "Size",
             "The whole of each dataset, before balancing.",
@@ -74,12 +77,26 @@ def _table(title: str, note: str, rows: list[list[str]], details: list[list[str]
     return Table(title=title, note=note, rows=rows, details=details or [])
 
 
+def _verdicts(result: Comparison) -> Table:
+    found = [
+        {(each["finding"], each["use"]): each["verdict"].replace("_", " ") for each in dataset.verdicts}
+        for dataset in result.datasets
+    ]
+    rows = [
+        [f"{result.titles[name]}: {use}", *(each.get((name, use), BLANK) for each in found)]
+        for name in ([result.finding] if result.finding else result.titles)
+        for use in JUDGED
+    ]
+    note = "Of the whole of each dataset. Its card gives the reasons, and what would settle them."
+    return _table("Verdicts", note, rows[:_VERDICTS_SHOWN], rows[_VERDICTS_SHOWN:])
+
+
 def _likeness(result: Comparison) -> Table:
     found = {each.name: each for each in result.ranking}
     entries = [found[dataset.name] for dataset in result.datasets[1:]]
     likenesses = [each.likeness for each in entries if each.likeness]
     rows = [
-        ["Rank", *(str(each.rank) for each in entries)],
+        ["Rank", *(count(each.rank) for each in entries)],
         ["Matching patients", *(count(each.patients) for each in entries)],
         *(
             [f"Distance in {aspect}", *(decimal(each.distances[aspect]) for each in likenesses)]
@@ -97,6 +114,8 @@ def _likeness(result: Comparison) -> Table:
 
 def _finding(dataset: Candidate, name: str) -> str:
     found = dataset.findings[name]
+    if name in dataset.built_without:
+        return "Built without it"
     if found is None:
         return "Not labelled" if dataset.population else BLANK
     return f"{found.images:,} ({percent(found.prevalence)})"

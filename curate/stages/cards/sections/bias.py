@@ -3,6 +3,7 @@
 from functools import partial
 
 from curate.evidence.benchmark import MACRO, UNDERDIAGNOSIS, BenchmarkSummary
+from curate.evidence.evaluation import EvaluationSummary
 from curate.evidence.subgroups import Subgroup, read_subgroup
 from curate.measure.metrics import REPORTED
 from curate.resources.reference import CITATION, published_table
@@ -37,14 +38,17 @@ DEVICE_SHORTCUT = caution(
     "device-shortcut",
     "Support devices are at least 20 points more common with a disease than without it (lower 95% limit).",
     f"Leave those images out with `--where {vocabulary().roles.devices}=0,null`.",
-    Use.UNTREATED,
+    rules_out=(Use.UNTREATED,),
+    casts_doubt=True,
 )
 BORDER_AUROC = 0.75
 BORDER_SHORTCUT = caution(
     "border-shortcut",
-    f"The image's border alone predicts a disease with an AUROC of {BORDER_AUROC} or more (lower 95% limit).",
+    f"A benchmark's network predicts a disease from the border with an AUROC of {BORDER_AUROC} or more "
+    "(lower 95% limit).",
     "Before trusting a score, test on another hospital's images with `curate benchmark`.",
-    Use.ELSEWHERE,
+    rules_out=(Use.ELSEWHERE,),
+    casts_doubt=True,
 )
 _SOURCE_METRICS = ("sensitivity", "specificity", "f1")
 _DEVICE_SHARES = ("with", "without", "difference")
@@ -53,7 +57,8 @@ Rows = list[list[str]]
 
 
 def gather(section: Section) -> dict[str, object] | None:
-    what = "Subgroup gaps and shortcuts"
+    is_evaluated = any(not each.out_of_date for each in section.dataset.evidence_runs(EvaluationSummary))
+    what = "A benchmark of curate's own models" if is_evaluated else "Subgroup gaps"
     runs = in_order_of_weight(section.runs(BenchmarkSummary, what, COMMAND, needs_images=True))
     if not runs:
         return None
@@ -190,6 +195,7 @@ def _warn_of_border(section: Section, run: Run) -> None:
             BORDER_SHORTCUT,
             f"With the chest hidden, the image's border predicts {listed(named, MOST_NAMED)}. "
             "A model can score well here without reading the lungs.",
+            telling["finding"].tolist(),
         )
 
 
@@ -200,7 +206,7 @@ def _metadata_words(run: Run) -> str:
 
 def _devices(section: Section, run: Run) -> tuple[Rows, Rows]:
     """The rows to show at once, and those to fold."""
-    rows, linked = {}, []
+    rows, linked = {}, {}
     for name in run.summary.findings:
         if (shares := run.rows("devices", finding=name)).empty:
             continue
@@ -212,12 +218,13 @@ def _devices(section: Section, run: Run) -> tuple[Rows, Rows]:
         rows[name] = [section.schema.title(name), *cells]
         if name in section.schema.diseases and gap["low"] >= DEVICE_GAP and not gap["few"]:
             figures = f"{percent(present['value'], 0)} against {percent(absent['value'], 0)}"
-            linked.append(f"{section.schema.title(name)} ({figures})")
+            linked[name] = f"{section.schema.title(name)} ({figures})"
     if linked:
         section.warn(
             DEVICE_SHORTCUT,
-            f"Support devices are more common with than without {listed(linked, most=MOST_NAMED)}. "
+            f"Support devices are more common with than without {listed(linked.values(), most=MOST_NAMED)}. "
             "A model can score by finding the treatment.",
+            list(linked),
         )
     leading, rest = lead_and_rest(section, rows)
     return [rows[name] for name in leading], [rows[name] for name in rest]

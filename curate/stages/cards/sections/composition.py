@@ -35,7 +35,7 @@ SHARED_PATIENTS = serious(
     "patients-in-two-splits",
     "The official split puts a patient in two splits.",
     "`--split hash` keeps each patient in one.",
-    Use.TESTING,
+    rules_out=(Use.TESTING,),
 )
 RARE = serious(
     "rare-findings",
@@ -68,7 +68,7 @@ BALANCED_TEST = caution(
     "balanced-test",
     "Balancing removed rows from validation or test.",
     "Evaluate on the `unbalanced` config, or build without `--balance-before-split`.",
-    Use.PREVALENCE,
+    rules_out=(Use.PREVALENCE,),
 )
 RATIO_MISSED = note(
     "balance-missed",

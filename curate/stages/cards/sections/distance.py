@@ -20,14 +20,14 @@ SAMPLE = caution(
     f"The dataset has under {SAMPLE_BELOW:.0%} of the images that the same settings take from the corpus's "
     "complete table.",
     "Give `--source` the whole download.",
-    Use.PREVALENCE,
+    rules_out=(Use.PREVALENCE,),
 )
 UNUSUAL_PREVALENCE = caution(
     "unusual-prevalence",
     f"A disease is at least {FAR_FOLD} times as common as in every other profiled corpus, or as many times "
     "rarer, at the nearer end of its 95% interval.",
     "Score on the patients you mean to serve, with `curate evaluate`.",
-    Use.PREVALENCE,
+    rules_out=(Use.PREVALENCE,),
 )
 UNUSUAL_AGES = note(
     "unusual-ages",

@@ -1,6 +1,7 @@
 """Seeded examples of each finding, and how its mean image differs from that of the normals."""
 
 import numpy as np
+import pandas as pd
 
 from curate.schema import Status
 from curate.stages.cards.census import Census, Mask
@@ -21,14 +22,22 @@ def gather(section: Section) -> dict[str, object] | None:
     masks = {name: kept & census.positive[name] for name in section.leading}
     has_normals = schema.normal in masks
     baseline = masks[str(schema.normal)] if has_normals else kept & _without_disease(census)
-    normals, *drawn = _draw(section, [baseline, *masks.values()])
-    strips = []
+    normals, *drawn = draw_films(section, [baseline, *masks.values()])
+    strips, used = [], set[str]()
+    labels = pd.Series(
+        np.sum([census.positive[name] for name in schema.names], axis=0), census.rows["image_id"]
+    )
     for name, images in zip(masks, drawn, strict=True):
         if not images:
             continue
         averaged = images if min(len(images), len(normals)) >= FEWEST_AVERAGED else ()
         less = normals if averaged and name != schema.normal else ()
-        shown, title = images[: ACROSS - bool(averaged)], section.title(name)
+        # A film stands for one finding only, and one with no other finding stands for it best.
+        fresh = sorted((each for each in images if each not in used), key=lambda each: labels[each] > 1)
+        if not (shown := tuple(fresh[: ACROSS - bool(averaged)])):
+            continue
+        used.update(shown)
+        title = section.title(name)
         alt = f"Images labelled {title}, chosen at random" + ", then their mean" * bool(averaged)
         alt += " less that of the normals." if less else "."
         figure = section.strip(str(schema.names.index(name)), alt, shown, mean_of=averaged, less=less)
@@ -53,7 +62,7 @@ def _without_disease(census: Census) -> Mask:
     return np.all([census.everyone, *free], axis=0)
 
 
-def _draw(section: Section, masks: list[Mask]) -> list[tuple[str, ...]]:
+def draw_films(section: Section, masks: list[Mask]) -> list[tuple[str, ...]]:
     """For each mask, images of different patients in a seeded order."""
     census, random = section.census, np.random.default_rng(section.dataset.settings.seed)
     groups = _row_groups(section)

@@ -34,7 +34,7 @@ NARROW_COHORT = caution(
     f"{MANY_OTHER:.0%} or more of the usable images of the chosen views were left out for having none of the "
     "dataset's findings.",
     "`--cohort all` keeps them.",
-    Use.PREVALENCE,
+    rules_out=(Use.PREVALENCE,),
 )
 
 

@@ -17,13 +17,14 @@ UNCONFIRMED = serious(
     "experts-disagree",
     "Published expert labels confirm under 80% of a finding's positives (upper 95% limit; 20 or more read).",
     "Correct the test labels with `curate review`; `curate prune --labels N` drops doubted rows from train.",
-    Use.ACCURACY,
+    rules_out=(Use.TESTING, Use.ACCURACY),
+    casts_doubt=True,
 )
 LEAKED = caution(
     "copies-across-splits",
     "The audit found copies of one image in different splits.",
     "`curate prune --images` removes them.",
-    Use.TESTING,
+    rules_out=(Use.TESTING,),
 )
 
 
@@ -39,7 +40,7 @@ def gather(section: Section) -> dict[str, object] | None:
 def _experts(section: Section, summary: ExpertLabelsSummary) -> dict[str, object] | None:
     if not summary.images or not (summary.findings or summary.no_finding_contradicted.total):
         return None
-    rows, poor, stand_ins = [], [], []
+    rows, poor, stand_ins = [], dict[str, str](), []
     for name, found in summary.findings.items():
         title, precision = " or ".join(map(section.schema.title, found.together or [name])), found.precision
         rows.append([title, _share(precision), _share(found.sensitivity), decimal(found.kappa)])
@@ -47,7 +48,9 @@ def _experts(section: Section, summary: ExpertLabelsSummary) -> dict[str, object
             text = _share(precision) + f", as {title}" * bool(found.together)
             section.fact("label quality", CONFIRMED, text, finding=each)
         if precision.total >= FEWEST_READ and precision.high is not None and precision.high < LOW_PRECISION:
-            poor.append(f"{precision.count:,} of {precision.total:,} {title}")
+            poor |= dict.fromkeys(
+                found.together or [name], f"{precision.count:,} of {precision.total:,} {title}"
+            )
         if found.question.lower() not in ("", title.lower()):
             stand_ins.append((found.question.lower(), title + " together" * bool(found.together)))
     if poor:
@@ -56,6 +59,7 @@ def _experts(section: Section, summary: ExpertLabelsSummary) -> dict[str, object
         **summary.model_dump(),
         "rows": rows,
         "stand_ins": stand_ins,
+        "is_sample": section.sources.whole == "sample",
         "no_finding": _share(summary.no_finding_contradicted),
     }
 
@@ -64,23 +68,25 @@ def _weigh_the_papers_reading(section: Section) -> None:
     """The paper's readers count as a panel does. The review section quotes their table."""
     manifest, table = section.dataset.manifest, published_table(7)
     of_this_corpus = table[(table["dataset"] == manifest.name) & (not manifest.synthetic)]
-    poor = []
+    poor = {}
     for name in section.census.findings:
         if shares := of_this_corpus.loc[of_this_corpus["finding"] == name, "agreement"].tolist():
             confirmed = [round(share * READ_IN_THE_PAPER) for share in shares]
             each = (f"{n} of {READ_IN_THE_PAPER} ({percent(n / READ_IN_THE_PAPER, 0)})" for n in confirmed)
             section.fact("label quality", CONFIRMED, f"{listed(each)}, by two readers", finding=name)
             if wilson_interval(max(confirmed), READ_IN_THE_PAPER)[1] < LOW_PRECISION:
-                poor.append(f"{max(confirmed)} of {READ_IN_THE_PAPER} {section.title(name)}")
+                poor[name] = f"{max(confirmed)} of {READ_IN_THE_PAPER} {section.title(name)}"
     if poor:
         _warn_of_unconfirmed(section, "each of two radiologists confirmed at most", poor)
 
 
-def _warn_of_unconfirmed(section: Section, readers_confirmed: str, counts: list[str]) -> None:
+def _warn_of_unconfirmed(section: Section, readers_confirmed: str, counts: dict[str, str]) -> None:
+    opening = f"In a published reading of the corpus, {readers_confirmed}"
     section.warn(
         UNCONFIRMED,
-        f"In a published reading, {readers_confirmed} {listed(counts)} labels. Scores against these labels "
-        "are not diagnostic accuracy.",
+        f"{opening} {listed(dict.fromkeys(counts.values()))} labels. Scores against these labels are not "
+        "diagnostic accuracy.",
+        {name: f"{opening} {count} labels." for name, count in counts.items()},
     )
 
 

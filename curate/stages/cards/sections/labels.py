@@ -35,7 +35,7 @@ SIMULATED = serious(
     "simulated-corrections",
     "Labels were changed on the verdicts of simulated readers.",
     "`curate review apply --revert` restores the labels.",
-    Use.ANY,
+    rules_out=(Use.ANY,),
 )
 
 

@@ -15,7 +15,8 @@ SOURCE_PREDICTS = serious(
     f"In a merged dataset, the source alone predicts a finding with an AUROC of {TELLING_AUROC} or more, "
     "and two sources' 95% intervals for it do not overlap.",
     "Score within each source, with `--by source`, or hold one out with `curate merge --test-on NAME`.",
-    Use.POOLING,
+    rules_out=(Use.POOLING,),
+    casts_doubt=True,
 )
 LABELLED_IN_PART = caution(
     "labelled-in-part",
@@ -27,7 +28,7 @@ SHARED_PATIENTS = serious(
     "Two sources of a merged dataset have the same patient, by a corpus's ID or a shared picture, in "
     "different splits.",
     "Build the sources with one `--seed`, or remove those patients with `curate prune --list TABLE`.",
-    Use.TESTING,
+    rules_out=(Use.TESTING,),
 )
 
 
@@ -91,6 +92,7 @@ def _warn(section: Section, shares: dict[str, list[Share]], aurocs: dict[str, fl
         section.warn(
             SOURCE_PREDICTS,
             f"The source alone predicts {named}. A model can score by recognising the hospital.",
+            telling,
         )
     if partly := [section.title(name) for name, each in shares.items() if not all(s.total for s in each)]:
         section.warn(

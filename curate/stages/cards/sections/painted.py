@@ -9,6 +9,7 @@ PAINTED_SHORTCUT = caution(
     f"In an export, painted boxes are {FOLD} times as common on a finding's images as on the rest, or the "
     "reverse, even between the nearer ends of their 95% intervals.",
     "Train on a crop that lacks the boxes, and check the model on another dataset with `curate evaluate`.",
+    casts_doubt=True,
 )
 
 
@@ -30,6 +31,7 @@ def gather(section: Section) -> dict[str, object] | None:
             f"Text was painted out of {percent(contrast.high.value, 0)} of the images {contrast.high_group} "
             f"{section.title(contrast.finding)} and {percent(contrast.low.value, 0)} of those "
             f"{contrast.low_group}. A model can score by finding the box.",
+            [name for name in shares if widest_contrast({name: shares[name]}, ())],
         )
     return {
         "painted": int(painted.sum()),

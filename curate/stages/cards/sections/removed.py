@@ -100,7 +100,8 @@ def _cases_lost_to_views(section: Section, corpus: Census) -> list[list[object]]
         worst_first = sorted(heavy, key=lambda title: -heavy[title])
         section.warn(
             VIEW_FILTER,
-            f"Keeping only {listed(section.dataset.settings.views)} images loses most of the corpus's "
+            f"Keeping only {listed(section.dataset.settings.views)} images loses most of the "
+            f"{section.sources.whole}'s "
             f"patients with {listed((f'{title} ({percent(heavy[title], 0)})' for title in worst_first), 4)}.",
         )
     return rows

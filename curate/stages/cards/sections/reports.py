@@ -16,6 +16,7 @@ CONTRADICTED = caution(
     "Reports deny more than 5% of a finding's positive labels, beyond its 95% interval and, where a "
     "classifier read them, beyond that classifier's own error.",
     "Read those cases with `curate review serve`.",
+    casts_doubt=True,
 )
 _SIDES = ("present", "absent")
 _REASONS = {"blank": "blank", "cross_reference": "only pointing elsewhere", "not_english": "not in English"}
@@ -77,6 +78,7 @@ def _state_results(
         section.warn(
             CONTRADICTED,
             f"{subject} {listed(shares[:MOST_NAMED])} labels{beyond}.",
+            [name for name, found in findings.items() if _is_notable(found)],
         )
 
 

@@ -16,13 +16,14 @@ REJECTED = caution(
     "Simulated verdicts never raise it.",
     "`curate review apply` corrects those that were read; `curate prune --labels N` drops doubted rows "
     "from train.",
-    Use.ACCURACY,
+    rules_out=(Use.TESTING, Use.ACCURACY),
+    casts_doubt=True,
 )
 FLATTERED = caution(
     "queue-corrections-in-test",
     "Corrections that a queue of doubts led to were applied to validation or test.",
     "Run `curate review apply` again without `--all-splits`.",
-    Use.TESTING,
+    rules_out=(Use.TESTING,),
 )
 _WORRYING_ERROR_RATE = 0.25
 _MOST_READER_COLUMNS = 4
@@ -105,6 +106,7 @@ def _offer_findings(section: Section, review: ReviewSummary) -> None:
             REJECTED,
             f"Readers rejected many sampled positives: {listed(shares, most=_MOST_NAMED)}. Scores on these "
             "labels are unreliable.",
+            [row.finding for row in worst],
         )
 
 

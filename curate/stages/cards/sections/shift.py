@@ -34,7 +34,7 @@ SHIFT = caution(
     "domain-shift",
     "A model trained on this dataset does significantly worse on another, after Holm's adjustment.",
     "Train on both with `curate merge`, and check your own model there with `curate evaluate`.",
-    Use.ELSEWHERE,
+    rules_out=(Use.ELSEWHERE,),
 )
 _WHAT = "Transfer between datasets"
 

@@ -1,5 +1,7 @@
 """Treatment in the picture: a drain or a line that gives a disease away, counted from the labels alone."""
 
+from collections.abc import Collection
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,8 +22,9 @@ IN_THE_PICTURE = caution(
     f"A treatment is labelled on {NOTABLE:.0%} or more of a leading disease's images ({FEWEST_CASES} at "
     f"least), and is {FOLD} times as common there as on the rest, even between the nearer ends of their 95% "
     "intervals.",
-    "Build a test set without it by `--where NAME=0`; `curate recipes show` lists the names.",
-    Use.UNTREATED,
+    "Build a test set without it by `--where NAME=0`; `curate recipes show RECIPE` lists the names.",
+    rules_out=(Use.UNTREATED,),
+    casts_doubt=True,
 )
 
 
@@ -36,17 +39,22 @@ def gather(section: Section) -> dict[str, object] | None:
         for title, mask in masks.items()
         if (mask & (ill := census.positive[name])).any() and (census.known[name] & ~ill).any()
     ]
-    if not pairs:
-        return None
     pairs.sort(key=lambda pair: -pair.least_fold)
     telling = [pair for pair in pairs if _is_telling(pair)]
-    _report(section, telling)
+    _offer_facts(section, diseases, [*telling, *pairs], masks)
+    _warn(section, telling)
+    if not pairs and (masks or not diseases):
+        return None
     usable = section.ledger["status"].isin([Status.OTHER_VIEW, Status.EXCLUDED_BY_SOURCE]).eq(False)
     images = section.dataset.ledger(["image_id"])["image_id"][usable] if corpus else None
     return {
         "telling": [_row(section, pair) for pair in telling],
         "others": [_row(section, pair) for pair in pairs if pair not in telling],
         "in_corpus": [] if images is None else [(t, int(_among(images, corpus[t]).sum())) for t in corpus],
+        "unlabelled": [
+            each.title.lower() for each in vocabulary().treatments.values() if each.title not in masks
+        ],
+        "whole": section.sources.whole,
         "times": FOLD,
         "usable": int(usable.sum()),
         "views": section.dataset.settings.views,
@@ -84,23 +92,31 @@ def _is_telling(pair: Contrast) -> bool:
     return pair.high.hits >= FEWEST_CASES and pair.high.value >= NOTABLE and pair.least_fold >= FOLD
 
 
-def _report(section: Section, telling: list[Contrast]) -> None:
-    widest: dict[str, Contrast] = {}
-    for pair in telling:
-        widest.setdefault(pair.finding, pair)
-    for name, pair in widest.items():
-        text = f"{pair.high_group}: {percent(pair.high.value)} against {percent(pair.low.value)}"
+def _offer_facts(
+    section: Section, diseases: list[str], pairs: list[Contrast], labelled: Collection[str]
+) -> None:
+    for name in diseases:
+        text = "None labelled with it" if labelled else "Not labelled, so unknown"
+        if pair := next((pair for pair in pairs if pair.finding == name), None):
+            text = f"{pair.high_group}: {percent(pair.high.value)} against {percent(pair.low.value)}"
         section.fact("bias", "Treatment in the picture", text, finding=name)
-    if not telling:
-        return
-    pair, others = telling[0], [section.title(name) for name in widest][1:]
-    also = f", here and for {listed(others, MOST_NAMED)}" if others else ""
-    section.warn(
-        IN_THE_PICTURE,
-        f"{pair.high_group}: labelled on {count(pair.high.hits)} of {count(pair.high.total)} "
-        f"{section.title(pair.finding)} images ({percent(pair.high.value, 0)}) and {percent(pair.low.value)} "
-        f"of the rest. A model can score by finding the treatment{also}.",
-    )
+
+
+def _warn(section: Section, telling: list[Contrast]) -> None:
+    widest: dict[str, str] = {}
+    for pair in telling:
+        widest.setdefault(
+            pair.finding,
+            f"{pair.high_group}: labelled on {count(pair.high.hits)} of {count(pair.high.total)} "
+            f"{section.title(pair.finding)} images ({percent(pair.high.value, 0)}) and "
+            f"{percent(pair.low.value)} of the rest.",
+        )
+    if widest:
+        first, *others = widest
+        also = f", here and for {listed(map(section.title, others), MOST_NAMED)}" if others else ""
+        section.warn(
+            IN_THE_PICTURE, f"{widest[first]} A model can score by finding the treatment{also}.", widest
+        )
 
 
 def _row(section: Section, pair: Contrast) -> list[str]:

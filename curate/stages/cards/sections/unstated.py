@@ -9,8 +9,8 @@ NO_PATIENTS = serious(
     "no-patient-ids",
     "Nothing in the source identifies the patient of some images.",
     "If you know the patients, name them under `table.columns.patient` or `table.from_path` in a recipe, or "
-    "add the file that `curate recipes show` names.",
-    Use.TESTING,
+    "add the file that `curate recipes show RECIPE` names.",
+    rules_out=(Use.TESTING,),
 )
 NO_VIEWS = caution(
     "not-pa-only",

@@ -7,7 +7,7 @@ FAILED = serious(
     "validation-failed",
     "A validation rule did not pass.",
     "Run `curate build` again, then `curate validate`.",
-    Use.ANY,
+    rules_out=(Use.ANY,),
 )
 
 

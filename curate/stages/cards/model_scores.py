@@ -1,0 +1,77 @@
+"""Every AUROC that a model is known to have reached on each of a dataset's findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from curate.evidence.audit import AuditSummary
+from curate.evidence.benchmark import BenchmarkSummary
+from curate.evidence.evaluation import EvaluationSummary
+from curate.evidence.subgroups import EVERYONE
+from curate.stages.cards.markdown import interval
+from curate.stages.cards.section import Sources
+from curate.stages.cards.sections._benchmark_run import Run, Scores
+
+_CHANCE, _NEAR_CHANCE = 0.5, 0.6
+
+
+@dataclass(frozen=True)
+class ModelScore:
+    finding: str
+    model: str
+    value: float
+    low: float
+    high: float
+    is_evidence: bool
+    """Whether curate itself fitted the model to these images, and scored it on other patients of them."""
+    pretrained: bool = False
+    elsewhere: str = ""
+
+    @property
+    def at_chance(self) -> bool:
+        return self.low <= _CHANCE and self.value < _NEAR_CHANCE
+
+    def __str__(self) -> str:
+        return f"an AUROC of {interval(self.value, self.low, self.high)}"
+
+
+def model_scores(sources: Sources) -> list[ModelScore]:
+    dataset = sources.dataset
+    scores = list(_of_audit(sources))
+    for run in (Run(each) for each in dataset.evidence_runs(BenchmarkSummary) if not each.out_of_date):
+        pretrained = run.summary.initialisation == "pretrained"
+        for test in run.datasets:
+            rows = run.rows("results", **run.overall | {"test": test, "metric": "auroc"})
+            at_home, model = test == run.name, f"the benchmark's {run.model}"
+            scores += [
+                ModelScore(name, model, *figures, at_home, pretrained, "" if at_home else test)
+                for name, figures in _figures(rows)
+            ]
+    for each in dataset.evidence_runs(EvaluationSummary):
+        if not each.out_of_date:
+            rows = Scores(each).rows("results", subgroup=EVERYONE, metric="auroc")
+            model = f"the user's model {each.summary.model}"
+            scores += [ModelScore(name, model, *figures, False) for name, figures in _figures(rows)]
+    return [each for each in scores if each.finding in dataset.schema.names]
+
+
+def _of_audit(sources: Sources) -> Iterator[ModelScore]:
+    audit = sources.dataset.evidence(AuditSummary)
+    # An audit of labels alone says nothing of the images.
+    if audit is None or audit.out_of_date or not audit.summary.saw_images:
+        return
+    # Nobody can tell what the model behind supplied predictions has seen.
+    is_probe, pretrained = bool(audit.settings.get("model")), bool(audit.settings.get("pretrained"))
+    for name, found in audit.summary.findings.items():
+        if found.auroc is not None and found.auroc_low is not None and found.auroc_high is not None:
+            figures = found.auroc, found.auroc_low, found.auroc_high
+            yield ModelScore(name, "the audit's model", *figures, is_probe, pretrained)
+
+
+def _figures(rows: pd.DataFrame) -> list[tuple[str, tuple[float, float, float]]]:
+    return [
+        (row.finding, (row.value, row.low, row.high))
+        for row in rows.itertuples()
+        if not row.few and row.low >= 0
+    ]
