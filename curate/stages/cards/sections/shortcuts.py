@@ -91,7 +91,9 @@ def _sources(section: Section, summary: ShortcutsSummary) -> dict[str, object]:
     kept = census.where("status", Status.KEPT)
     films = draw_films(section, [mask & kept for mask in masks.values()]) if section.shows_radiographs else []
     strips = {
-        name: section.strip(str(place), f"Images from {name}, chosen at random.", shown[:ACROSS])
+        name: section.strip(
+            str(place), f"A few images of the hidden {name}, chosen at random.", shown[:ACROSS]
+        )
         for place, (name, shown) in enumerate(zip(masks, films, strict=False))
         if shown
     }
