@@ -102,3 +102,14 @@ def test_a_files_making_is_read_from_its_content(tmp_path, mode, name, options, 
     Image.new(mode, (64, 64)).save(tmp_path / name, **options)
     making = decode((tmp_path / name).read_bytes(), 8).making
     assert (making.format, making.bits, making.colour, making.compression) == expected
+
+
+def test_a_model_is_scored_within_each_hidden_source(tmp_path):
+    _, dataset = build(tmp_path, lambda film, number: cv2.resize(film, (64, 64)) if number % 2 else film)
+    rows = dataset.rows()
+    pd.DataFrame({"image_id": rows["image_id"], "covid_19": np.linspace(0.9, 0.1, len(rows))}).to_csv(
+        tmp_path / "mine.csv", index=False
+    )
+    curate.evaluate(dataset.folder, predictions=tmp_path / "mine.csv", split="all", out=tmp_path / "scores")
+    assert "hidden_source=source 1" in (tmp_path / "scores" / "results.csv").read_text()
+    assert "Hidden source: source 2" in (tmp_path / "scores" / "table1.csv").read_text()

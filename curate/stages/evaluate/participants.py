@@ -9,7 +9,7 @@ import pandas as pd
 from curate.evidence.subgroups import BY_AGE, BY_SEX
 from curate.measure.grouping import PRESENT, groups_of
 from curate.privacy import Gated
-from curate.schema import IN_DATASET, SOURCE, SPLITS, Status
+from curate.schema import HIDDEN_SOURCE, IN_DATASET, SOURCE, SPLITS, Status
 from curate.stages.evaluate.evaluation import Evaluation
 from curate.stages.evaluate.options import EVERY_SPLIT
 from curate.stages.evaluate.table_formats import Table
@@ -122,7 +122,7 @@ def _characteristics(
         for subgroup in subgroups:
             yield f"{title}: {subgroup.words}", on.rows[column].isin([getattr(subgroup, column)]).to_numpy()
         yield f"{title}: not recorded", on.rows[column].isna().to_numpy()
-    attributes = {"view", "label_source", *(each.name for each in on.schema.attributes)}
+    attributes = {"view", "label_source", HIDDEN_SOURCE, *(each.name for each in on.schema.attributes)}
     for name, values in groups.items():
         title = name.replace("_", " ").capitalize()
         if name not in attributes:
