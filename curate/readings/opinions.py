@@ -1,5 +1,6 @@
 """Verdicts as one table: what each reader currently holds about each label of each image."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pandas as pd
@@ -21,9 +22,11 @@ class Review:
     """`opinions` has a row per reader, image and finding. Real and simulated verdicts are never mixed.
 
     Opinions and draws about `former_findings`, which the dataset no longer has, are stored but not here.
+    `unlabelled` has what full readings say of findings for which an image has no label.
     """
 
     opinions: pd.DataFrame
+    unlabelled: pd.DataFrame
     draws: pd.DataFrame
     rounds: list[Round]
     simulated: bool
@@ -77,12 +80,25 @@ def read_review(log: ReviewLog) -> Review:
     current = opinions["finding"].isin(log.schema.names)
     return Review(
         opinions=opinions[current],
+        unlabelled=_unlabelled(real or standing, log.schema.names),
         former_findings=sorted(set(opinions.loc[~current, "finding"])),
         draws=draws.astype({"image_id": "str", "finding": "str", "given": "int64"}),
         rounds=log.all(Round),
         simulated=bool(standing) and not real,
         simulated_left_out=len(standing) - len(real) if real else 0,
     )
+
+
+def _unlabelled(verdicts: list[Verdict], names: Collection[str]) -> pd.DataFrame:
+    latest = {(verdict.reader, verdict.image_id): verdict for verdict in verdicts if verdict.via != "table"}
+    rows = [
+        [verdict.image_id, verdict.reader, finding, read]
+        for verdict in latest.values()
+        for finding, read in (verdict.reading or {}).items()
+        if finding not in verdict.labels and finding in names
+    ]
+    kinds = {"image_id": "str", "reader": "str", "finding": "str", "read": "float64"}
+    return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
 
 
 def opinions_of(verdicts: list[Verdict], checks: list[ReportCheck]) -> pd.DataFrame:

@@ -87,7 +87,10 @@ class Opinion(Record):
 
 
 class Verdict(Opinion):
-    """An opinion as stored. `finding` is set when it answers for one label, as a table's row does."""
+    """An opinion as stored. `finding` is set when it answers for one label, as a table's row does.
+
+    A full reading also covers the findings for which the image has no label.
+    """
 
     image_id: str
     reader: Name
@@ -103,9 +106,9 @@ class Verdict(Opinion):
             raise ValueError("agree and disagree come with a reading, and other answers without one")
         if self.reading is None:
             return self
-        if self.reading.keys() != self.labels.keys():
+        if not self.reading.keys() >= self.labels.keys():
             raise ValueError("a reading must cover the labels that were shown")
-        changed = self.reading != self.labels or bool(self.other_findings)
+        changed = not self.reading.items() >= self.labels.items() or bool(self.other_findings)
         if self.finding is None and changed != (self.answer == "disagree"):
             raise ValueError("disagreeing changes or adds a finding, and agreeing does not")
         return self

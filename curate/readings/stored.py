@@ -23,7 +23,9 @@ def stored_readings(dataset: CuratedDataset, review: Review | None = None) -> pd
     weights = _weights(
         review, opinions, pd.DataFrame(dataset.targets(rows), rows.index, dataset.schema.names)
     )
-    readings = opinions[["image_id", "reader", "finding"]].assign(present=opinions["read"] == 1)
+    key, unlabelled = ["image_id", "reader", "finding"], review.unlabelled
+    read = pd.concat([opinions[[*key, "read"]], unlabelled[unlabelled["image_id"].isin(rows.index)]])
+    readings = read[key].assign(present=read["read"].to_numpy() == 1).drop_duplicates(key)
     return readings.assign(weight=weights.reindex(readings["image_id"]).to_numpy()).reset_index(drop=True)
 
 

@@ -12,6 +12,10 @@ class ServerBackend {
     await request("/journal", entries, { keepalive: true });
   }
 
+  async conflicts() {
+    return (await request("/conflicts")).json();
+  }
+
   picture(item) {
     return servedPicture(item.key);
   }
@@ -28,6 +32,7 @@ class PackBackend {
   #storageKey;
   #journal = new Journal();
   #onlyInMemory = false;
+  #lastDownload = 0;
 
   constructor(setup, reader) {
     this.#setup = setup;
@@ -43,12 +48,14 @@ class PackBackend {
   async save(entries) {
     // Reading first keeps what another tab has added meanwhile.
     this.#journal.merge(this.#stored()).merge(entries);
-    try {
-      localStorage.setItem(this.#storageKey, JSON.stringify(this.#journal));
-    } catch {
-      this.#onlyInMemory = true;
-      this.savedMessage = "This browser cannot keep your work: save it before you close the page";
-    }
+    if (kept.write(this.#storageKey, this.#journal)) return;
+    this.#onlyInMemory = true;
+    this.savedMessage = "Not kept by this browser";
+    showProblem("This browser cannot keep your work. Press Save verdicts before you close the page.");
+  }
+
+  async conflicts() {
+    return this.#setup.pack.conflicts;
   }
 
   async picture(item) {
@@ -63,7 +70,11 @@ class PackBackend {
     const { format, dataset, pack, simulated } = this.#setup;
     const journal = this.#journal.merge(this.#stored()).inOrderGiven();
     const saved = { kind: "curate-verdicts", format, dataset, pack: pack.name, reader: this.#reader, simulated, journal };
-    const name = `${simulated ? "simulated-" : ""}verdicts-${this.#reader.replace(/[^\p{L}\p{N}]+/gu, "-")}.json`;
+    // Given a name twice, a browser keeps the first file under it and renames the second.
+    this.#lastDownload = Math.max(Date.now(), this.#lastDownload + 1000);
+    const local = new Date(this.#lastDownload - new Date().getTimezoneOffset() * 60_000);
+    const time = local.toISOString().slice(0, 19).replace("T", "-").replaceAll(":", "");
+    const name = `${simulated ? "simulated-" : ""}verdicts-${this.#reader.replace(/[^\p{L}\p{N}]+/gu, "-")}-${time}.json`;
     this.#onlyInMemory = false;
     return saveFile(name, new Blob([JSON.stringify(saved, null, 1)], { type: "application/json" }));
   }
@@ -72,17 +83,13 @@ class PackBackend {
     const saved = await new Response(file).json().catch(() => null);
     if (saved?.pack !== this.#setup.pack.name) throw new Error(`${file.name} was not saved from this pack.`);
     if (saved.reader.toLowerCase() !== this.#reader.toLowerCase()) {
-      throw new Error(`${file.name} holds another reader's verdicts.`);
+      throw new Error(`${file.name} holds another reader's verdicts, those of ${saved.reader}.`);
     }
     return saved.journal;
   }
 
   #stored() {
-    try {
-      return JSON.parse(localStorage.getItem(this.#storageKey)) ?? {};
-    } catch {
-      return {};
-    }
+    return kept.read(this.#storageKey) ?? {};
   }
 }
 

@@ -1,10 +1,13 @@
 const lettersOf = (words) => words.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 const unaccented = (words) => words.normalize("NFD").replace(/\p{M}/gu, "");
+/** Words that say where or how much, and leave a finding what it is. "Pericardial" and "no" are not among them. */
+const QUALIFIERS = /\b(an?|left|right|bilateral|sided|apical|basal|tiny|small|mild|moderate|large|severe|new)\b/g;
 
 /** The dataset's findings: which a reader is offered, how words find them, and what a verdict covers. */
 class Findings {
   #byName;
   #words;
+  #spellings;
 
   constructor({ findings, normal, otherFindings, findingWords, digits }) {
     this.digits = digits;
@@ -14,6 +17,7 @@ class Findings {
     this.offered = otherFindings.slice(0, Math.max(0, digits - findings.length));
     this.#byName = new Map(findings.map((finding) => [finding.name, finding]));
     this.#words = new Map(Object.entries(findingWords));
+    this.#spellings = [...this.#words.keys(), ...otherFindings.map(lettersOf)];
   }
 
   get(name) {
@@ -30,6 +34,26 @@ class Findings {
 
   meaningOf(words) {
     return this.#words.get(lettersOf(words));
+  }
+
+  begunBy(letters) {
+    return this.#spellings.some((spelling) => spelling.startsWith(letters.toLowerCase()));
+  }
+
+  /** The case's findings that the words stand for, as in "left effusion with small pneumothorax"; or none, if they say more. */
+  meantBy(item, words) {
+    const named = (part) => this.meaningOf(part) ?? this.meaningOf(part.trim().replace(/s$/, ""));
+    const parts = words.split(/\b(?:with|and|plus)\b|[+&]/).map((part) => named(part) ?? named(part.replace(QUALIFIERS, "")));
+    const names = named(words) ? [named(words)] : parts;
+    return !words.includes("?") && names.every((name) => name !== this.normal && Object.hasOwn(item.labels, name)) ? names : [];
+  }
+
+  /** Whether a verdict is a full reading that covers more than the case's listed labels do. */
+  readBeyondAsking(item, verdict) {
+    const reading = verdict?.reading ?? {};
+    const asked = this.covered(item, { ...item.labels, ...reading }).reading;
+    const wasAsked = ({ name }) => Object.hasOwn(item.labels, name) && Object.hasOwn(asked, name);
+    return this.all.every(({ name }) => Object.hasOwn(reading, name)) && !this.all.every(wasAsked);
   }
 
   /** The names that get a button. Of many: the normal class, the case's own labels, then the commonest. */

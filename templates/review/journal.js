@@ -44,6 +44,16 @@ class Journal {
     return new Map(this.live().map((verdict) => [verdict.case, verdict]));
   }
 
+  /** The verdicts that Undo takes back, among the cases `here`: the last, or all the saves of one note. */
+  lastStep(here) {
+    const live = this.live().filter((verdict) => here(verdict.case));
+    const before = (place) => live.slice(0, place).findLast((verdict) => verdict.case === live[place].case);
+    const isNote = (place) => live[place]?.case === live.at(-1).case && stepBetween(before(place), live[place]) === "note";
+    let first = live.length - 1;
+    while (first > 0 && isNote(first) && isNote(first - 1)) first -= 1;
+    return live.slice(first);
+  }
+
   supports(verdict) {
     return this.report_checks.findLast((check) => check.verdict_id === verdict.id)?.supports;
   }
@@ -53,4 +63,11 @@ function sameOpinion(first, second) {
   const opinion = ({ answer, reading, other_findings }) =>
     JSON.stringify([answer, Object.entries(reading ?? {}).filter(([, seen]) => seen).sort(), [...other_findings].sort()]);
   return opinion(first) === opinion(second);
+}
+
+/** What the later of two verdicts on a case changed: the "verdict" itself, the "confidence" or at most the "note". */
+function stepBetween(earlier, later) {
+  const coversMore = () => Object.keys(later.reading ?? {}).some((name) => !Object.hasOwn(earlier.reading, name));
+  if (!earlier || !sameOpinion(earlier, later) || coversMore()) return "verdict";
+  return earlier.confidence === later.confidence ? "note" : "confidence";
 }

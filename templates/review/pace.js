@@ -1,46 +1,56 @@
 const SETTLING_MS = 400;
-const TYPING_MS = 900;
 
 /**
- * Tells a decision from a stray key. A case takes no answer until it has been on screen through a short
- * pause, and words typed outside a field are not shortcuts. The body is `data-busy` while keys would be lost.
+ * What the page is waiting for. A case takes no answer until it has been on screen through a short pause.
+ * The body's `data-busy` lists the states that hold, and is absent when there are none.
  */
 class Pace {
-  working = false;
-  settling = false;
-  typing = false;
+  #states = new Set();
   #timers = {};
+  #inBackground = 0;
 
-  settle() {
-    this.#hold("settling", SETTLING_MS);
+  is(state) {
+    return this.#states.has(state);
   }
 
-  strayTyping() {
-    this.#hold("typing", TYPING_MS);
+  settle() {
+    this.hold("settling", SETTLING_MS);
+  }
+
+  /** Be in a state until so long after the last call. */
+  hold(state, milliseconds, afterwards = () => {}) {
+    clearTimeout(this.#timers[state]);
+    this.#timers[state] = setTimeout(() => {
+      this.release(state);
+      afterwards();
+    }, milliseconds);
+    this.#set(state, true);
+  }
+
+  release(state) {
+    clearTimeout(this.#timers[state]);
+    this.#set(state, false);
   }
 
   /** Run one step at a time. A key pressed meanwhile is dropped: queued, it would judge the next image unseen. */
   async exclusively(step) {
-    if (this.working) return;
+    if (this.is("working")) return;
     showProblem("");
     this.#set("working", true);
-    try {
-      await step();
-    } catch (error) {
-      showProblem(error.message);
-    } finally {
-      this.#set("working", false);
-    }
+    await step().catch((error) => showProblem(error.message));
+    this.#set("working", false);
   }
 
-  #hold(state, milliseconds) {
-    clearTimeout(this.#timers[state]);
-    this.#timers[state] = setTimeout(() => this.#set(state, false), milliseconds);
-    this.#set(state, true);
+  /** Run a step that the reader need not wait for. */
+  async inBackground(step) {
+    this.#set("pending", ++this.#inBackground > 0);
+    await step().catch((error) => showProblem(error.message));
+    this.#set("pending", --this.#inBackground > 0);
   }
 
-  #set(state, value) {
-    this[state] = value;
-    document.body.toggleAttribute("data-busy", this.working || this.settling || this.typing);
+  #set(state, holds) {
+    this.#states[holds ? "add" : "delete"](state);
+    if (this.#states.size) document.body.dataset.busy = [...this.#states].join(" ");
+    else delete document.body.dataset.busy;
   }
 }

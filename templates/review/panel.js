@@ -3,6 +3,7 @@
 const ANSWERS = ["agree", "disagree", "unsure", "unreadable"];
 const CONFIDENCES = ["low", "medium", "high"];
 const SUPPORT_TITLES = { reader: "Me", dataset: "The dataset", both: "Both of us", neither: "Neither" };
+const control = (action) => document.querySelector(`[data-action=${action}]`);
 
 /** The sides that a report can take after a verdict, each under the digit that chooses it. */
 function supportChoices(verdict) {
@@ -23,8 +24,9 @@ class Panel {
   }
 
   draw(reading) {
-    const { item, verdict, mode, draft } = reading;
-    if (document.body.dataset.mode !== mode) document.querySelector("aside").scrollTop = 0;
+    const { item, verdict, mode } = reading;
+    const layoutOf = (name) => (name === "loading" ? "judge" : name);
+    if (layoutOf(document.body.dataset.mode) !== layoutOf(mode)) document.querySelector("aside").scrollTop = 0;
     document.body.dataset.mode = mode;
     this.#drawProgress(reading);
     byId("patient").textContent = [item.view, item.sex, item.age === null ? null : `${item.age} y`]
@@ -33,18 +35,40 @@ class Panel {
     this.#drawClaim(item);
     Object.assign(byId("given"), {
       hidden: !verdict,
-      className: verdict?.answer ?? "",
-      textContent: verdict ? this.describe(verdict) : "",
+      className: this.#findings.readBeyondAsking(item, verdict) ? "" : (verdict?.answer ?? ""),
+      textContent: verdict ? this.describe(item, verdict) : "",
     });
-    for (const action of [...ANSWERS, ...CONFIDENCES]) {
-      const pressed = action === verdict?.answer || action === draft.confidence;
-      const button = document.querySelector(`[data-action=${action}]`);
-      button.setAttribute("aria-pressed", pressed);
-      button.disabled = !reading.picture && action !== "unreadable";
+    for (const action of ANSWERS) control(action).setAttribute("aria-pressed", action === verdict?.answer);
+    for (const action of [...ANSWERS, "full"]) {
+      control(action).disabled = !reading.picture && !(action === "unreadable" && reading.damaged);
     }
+    control("retry").hidden = mode === "loading" || Boolean(reading.picture);
+    this.drawRemarks(reading);
+    this.#drawConflicts(reading);
     if (mode === "correct") this.#drawCorrection(reading.correction);
     if (mode === "report") this.#drawSupports(verdict, reading.journal.supports(verdict));
     else byId("report").replaceChildren();
+  }
+
+  drawRemarks({ remarks }) {
+    const judged = `case ${this.#setup.cases.indexOf(remarks.justJudged) + 1}`;
+    const [confidence, note] = [remarks.stays("confidence"), remarks.stays("note")];
+    const staying = confidence ? `${note ? "and note " : ""}for ${judged}` : `here, but note for ${judged}`;
+    byId("remarks-for").textContent = remarks.justJudged ? staying : "optional";
+    byId("remarks").classList.toggle("staying", Boolean(remarks.justJudged));
+    for (const level of CONFIDENCES) control(level).setAttribute("aria-pressed", level === remarks.shown("confidence"));
+    byId("note").placeholder = note ? `Note for ${judged}, just judged` : "Note";
+    // Setting it anew would move the cursor.
+    if (byId("note").value !== remarks.shown("note")) byId("note").value = remarks.shown("note");
+  }
+
+  #drawConflicts(reading) {
+    const open = this.#setup.cases.filter((item) => reading.disputed(item).length).length;
+    const titles = reading.disputed(reading.item).map((name) => this.#findings.get(name).title);
+    control("conflict").hidden = !open;
+    control("conflict").firstChild.textContent = `Conflicts: ${open}`;
+    byId("disputed").hidden = !titles.length;
+    byId("disputed").textContent = `Your reading of ${titles.join(", ")} is in conflict with another. Change it or keep it.`;
   }
 
   /** Lay a report out by section, scrolled to its findings, which follow the history and technique. */
@@ -87,13 +111,15 @@ class Panel {
       const answer = standing.get(item.key)?.answer ?? "";
       byId("strip").children[position].className = position === index ? `${answer} current` : answer;
     });
-    document.querySelector("[data-action=previous]").disabled = index === 0;
-    document.querySelector("[data-action=next]").disabled = index === cases.length - 1;
-    document.querySelector("[data-action=undo]").disabled = read === 0;
+    control("previous").disabled = index === 0;
+    control("next").disabled = index === cases.length - 1;
+    control("undo").disabled = read === 0;
     document.querySelector("footer [data-action=unread]").disabled = read === cases.length;
   }
 
-  #drawCorrection({ marks, buttons, others }) {
+  #drawCorrection({ marks, buttons, others, full }) {
+    byId("correct").classList.toggle("full", full);
+    byId("correct-title").textContent = full ? "Mark all that is present. The rest is absent." : "Mark all that you see";
     const findings = buttons.map((name) => this.#findings.get(name));
     const own = findings.map(({ name, title, meaning }, position) =>
       Object.assign(this.#choice(position + 1, title, marks[name] === 1), {
@@ -106,7 +132,7 @@ class Panel {
     );
     this.#replaceChoices("findings", own);
     this.#replaceChoices("others", more);
-    const explained = findings.filter(({ meaning }) => meaning);
+    const explained = findings.slice(0, this.#findings.digits).filter(({ meaning }) => meaning);
     byId("meanings").textContent = explained.map(({ title, meaning }) => `${title}: ${meaning}.`).join("\n");
   }
 
@@ -135,15 +161,16 @@ class Panel {
     buttons[focused]?.focus();
   }
 
-  describe(verdict) {
+  describe(item, verdict) {
     if (!verdict) return "It is unread.";
     const { answer, reading, other_findings } = verdict;
     const marking = this.#setup.simulated ? " (simulated)" : "";
-    if (answer !== "disagree") {
+    const full = this.#findings.readBeyondAsking(item, verdict);
+    if (answer !== "disagree" && !full) {
       const words = { agree: "You agreed", unsure: "You were unsure", unreadable: "You found it unreadable" };
       return `${words[answer]}${marking}.`;
     }
     const seen = [...this.#findings.present(reading).map(({ title }) => title), ...other_findings.map(capitalised)];
-    return `You read it as ${seen.join(", ") || "none of the findings"}${marking}.`;
+    return `You read it ${full ? "in full " : ""}as ${seen.join(", ") || "none of the findings"}${marking}.`;
   }
 }

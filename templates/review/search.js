@@ -34,14 +34,21 @@ class Search {
   }
 
   #suggest() {
-    const { findings, item, correction } = this.#reading;
+    const { findings, correction } = this.#reading;
+    const { item } = correction;
     const { typed } = this.#split();
-    const known = Object.hasOwn(item.labels, findings.meaningOf(typed));
-    const matching = findings.matching(item, typed).map(({ name, title }) => ({ name, title, clears: correction.reading[name] }));
-    const named = findings.namedIn(item, typed).filter(({ name }) => !matching.some((option) => option.name === name));
-    const options = [...matching, ...named].slice(0, MOST_SUGGESTED);
-    if (!findings.many && (known || !options.length)) return this.#show([]);
-    const own = typed && !known ? [{ title: `“${typed}”` }] : [];
+    const meant = findings.meantBy(item, tidyWords(typed));
+    const exact = Object.hasOwn(item.labels, findings.meaningOf(typed));
+    // Several words that are understood already show on the buttons.
+    if ((meant.length && !exact) || (exact && !findings.many)) return this.#show([]);
+    const matching = findings.matching(item, typed);
+    const named = findings.namedIn(item, typed).filter((finding) => !matching.includes(finding) && !correction.reading[finding.name]);
+    const options = [...matching, ...named]
+      .slice(0, MOST_SUGGESTED)
+      .map(({ name, title }) => ({ name, title, hint: correction.reading[name] ? "already marked" : "" }));
+    if (!findings.many && !options.length) return this.#show([]);
+    const hint = `in your own words${named.length ? `, without ${named.map(({ title }) => title).join(" or ")}` : ""}`;
+    const own = typed && !exact ? [{ title: `“${typed}”`, hint }] : [];
     // Enter must not turn "pericardial effusion" into a pleural one, so such a suggestion waits to be chosen.
     this.#show([...options, ...own], options.length && !matching.length ? -1 : 0);
   }
@@ -50,8 +57,7 @@ class Search {
     [this.#options, this.#active] = [options, active];
     const items = options.map((option, place) => {
       const properties = { id: `suggestion-${place}`, onclick: () => this.#pick(option) };
-      const hint = option.clears ? "clear" : option.name ? "" : "in your own words";
-      const item = element("li", properties, option.title, element("small", { className: "quiet" }, hint));
+      const item = element("li", properties, option.title, element("small", { className: "quiet" }, option.hint));
       item.setAttribute("role", "option");
       item.setAttribute("aria-selected", place === active);
       return item;
@@ -71,14 +77,18 @@ class Search {
     else this.#show(this.#options, (this.#active + step) % count);
   }
 
-  #pick({ name, clears }) {
-    const { correction } = this.#reading;
+  /** Choosing a finding marks it and never clears it. Words that name another as well stay, to be chosen from again. */
+  #pick({ name }) {
+    const { findings, correction } = this.#reading;
     const { before, typed } = this.#split();
+    const isLeft = (finding) => finding.name !== name && !correction.reading[finding.name];
+    const namesMore = name && !findings.matching(correction.item, typed).length && findings.namedIn(correction.item, typed).some(isLeft);
     this.#field.value = name ? before : `${before}${typed}, `;
-    this.#show([]);
+    if (name) correction.mark(name);
+    else correction.ownWords.add(tidyWords(typed));
+    if (namesMore) this.#field.value += typed;
     showProblem("");
-    if (!name) correction.ownWords.add(tidyWords(typed));
-    else if (clears || !correction.reading[name]) correction.toggleFinding(name);
     this.#reading.correctionChanged();
+    this.#suggest();
   }
 }

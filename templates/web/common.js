@@ -1,6 +1,8 @@
 "use strict";
 
 const TOKEN = new URLSearchParams(location.search).get("token");
+/** Longer than the server waits for its database, so that a request that was given up is not stored later. */
+const PATIENCE_MS = 90_000;
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
@@ -18,25 +20,49 @@ function keyOf({ key = "", code = "" }) {
   return (place && key.length === 1 && !/[ -~]/.test(key) ? place : key).toLowerCase();
 }
 
+/** What the browser keeps between visits, if it is allowed to. `write` returns whether it was. */
+const kept = {
+  read(key) {
+    try {
+      return JSON.parse(localStorage.getItem(key));
+    } catch {
+      return null;
+    }
+  },
+
+  write(key, value) {
+    try {
+      localStorage.setItem(key, JSON.stringify(value));
+      return true;
+    } catch {
+      return false;
+    }
+  },
+};
+
+/** A thing is missing or damaged, as against a request for it that did not get through. */
+class Unavailable extends Error {}
+
+function notAnswering() {
+  throw new Error("The server is not answering. Try again, or start the command again and open its link; what was saved is kept.");
+}
+
 /** Ask the server, with `sent` as JSON if there is any. An error's message is meant for the user. */
 async function request(path, sent, options = {}) {
   const headers = { Authorization: `Bearer ${TOKEN}`, "Content-Type": "application/json" };
   const post = sent && { method: "POST", body: JSON.stringify(sent) };
-  const response = await fetch(path, { ...post, ...options, headers }).catch(() => {
-    throw new Error(
-      "The server is not answering. Try again, or start the command again and open its new link; " +
-        "what was saved is kept.",
-    );
-  });
+  const response = await fetch(path, { ...post, ...options, headers, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(notAnswering);
   if (response.ok) return response;
   const isJson = response.headers.get("Content-Type")?.includes("json");
   const detail = isJson ? (await response.json()).detail : await response.text();
-  throw new Error(Array.isArray(detail) ? detail[0].msg : detail);
+  const Kind = [404, 409].includes(response.status) ? Unavailable : Error;
+  const message = Array.isArray(detail) ? detail[0].msg : detail || `The server answered with error ${response.status}.`;
+  throw Object.assign(new Kind(message), { status: response.status });
 }
 
 async function servedPicture(key) {
   const response = await request(`/cases/${key}/image`);
-  const url = URL.createObjectURL(await response.blob());
+  const url = URL.createObjectURL(await response.blob().catch(notAnswering));
   return { url, original: response.headers.get("X-Original") === "1" };
 }
 
@@ -46,7 +72,7 @@ async function decoded({ url, original }) {
   try {
     await image.decode();
   } catch {
-    throw new Error("This image could not be opened. If it came in a zip file, extract all of that first.");
+    throw new Unavailable("This image could not be opened. If it came in a zip file, extract all of that first.");
   } finally {
     if (url.startsWith("blob:")) URL.revokeObjectURL(url);
   }
@@ -60,7 +86,6 @@ function saveFile(name, blob) {
 
 function showProblem(message) {
   Object.assign(byId("problem"), { textContent: message, hidden: !message });
-  if (message) byId("problem").scrollIntoView({ block: "nearest" });
 }
 
 /**

@@ -1,5 +1,6 @@
 """A person at a browser, and a server in a thread for them to use."""
 
+import re
 import threading
 from contextlib import contextmanager
 
@@ -10,7 +11,10 @@ from curate.web import server
 
 SMALL_LAPTOP = {"width": 1280, "height": 620}
 TABLET = {"width": 768, "height": 950}
+PHONE = {"width": 390, "height": 700}
+SMALL_PHONE = {"width": 320, "height": 568}
 TOKEN = "secret"
+IDLE = "body:not([data-busy~=working], [data-busy~=pending])"
 
 
 @contextmanager
@@ -46,7 +50,23 @@ class Desk:
             self.wait()
 
     def wait(self):
-        self.page.wait_for_selector("body:not([data-busy])")
+        """The page's clock stands still, and is moved on only here, once no request is under way."""
+        while True:
+            self.page.wait_for_selector(IDLE)
+            if self.page.get_attribute("body", "data-busy") is None:
+                return
+            self.pause(1000)
+
+    def pause(self, milliseconds):
+        self.page.clock.run_for(milliseconds)
+
+    def type(self, text, milliseconds_apart):
+        for letter in text:
+            self.page.keyboard.type(letter)
+            self.pause(milliseconds_apart)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=re.compile(f"^{name}"))
 
     def control(self, action):
         return self.page.locator(f"[data-action='{action}']:visible").first
@@ -67,14 +87,16 @@ class Desk:
         self.page.keyboard.insert_text(text)
         self.press("Escape" if key == "n" else "Enter")
 
-    def sign_in(self, name):
+    def sign_in(self, name=None):
         self.page.wait_for_selector("#sign-in[open]")
-        self.page.keyboard.insert_text(name)
+        if name:
+            self.page.keyboard.insert_text(name)
         self.page.keyboard.press("Enter")
         self.wait_for_case()
 
     def wait_for_case(self):
-        self.page.wait_for_selector("body:not([data-busy], [data-mode=loading])")
+        self.page.wait_for_selector("body:not([data-mode=loading])")
+        self.wait()
 
     def close_help(self):
         self.page.wait_for_selector("#help[open]")

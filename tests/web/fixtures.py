@@ -1,6 +1,7 @@
 """Fixtures for the tests of both pages."""
 
 import shutil
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -27,6 +28,10 @@ def desk(browser):
 
     def sit_at(url, beside=None, viewport=SMALL_LAPTOP, touch=False):
         context = beside.page.context if beside else browser.new_context(viewport=viewport, has_touch=touch)
+        if not beside:
+            # Time passes only when a test says so, however slow the machine. Each browser is a minute on.
+            context.clock.install(time=time.time())
+            context.clock.pause_at(time.time() + 60 * (len(desks) + 5))
         desks.append(Desk(context, url))
         return desks[-1]
 

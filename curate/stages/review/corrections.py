@@ -7,6 +7,7 @@ import pandas as pd
 
 from curate.evidence.review import CorrectedFinding, CorrectionCounts
 from curate.readings.opinions import LABEL, QUEUE, Review
+from curate.readings.records import Case
 from curate.schema import ESTIMATED, SPLITS
 from curate.stages.review.population import Population
 from curate.store.decisions import CORRECTIONS
@@ -56,6 +57,22 @@ def decide(review: Review, population: Population, min_readers: int, all_splits:
         ~conflict & ~too_few & (labels["sample"] == QUEUE) & (labels["split"] != "train") & (not all_splits)
     )
     return Decision(labels[~(conflict | too_few | held)], labels[held], labels[too_few], labels[conflict])
+
+
+def conflicts_of(
+    review: Review, population: Population, cases: list[Case], reader: str, simulated: bool
+) -> dict[str, dict[str, int]]:
+    """By the case's key, what one reader says of each label on which readers are in conflict."""
+    if simulated != review.simulated or len(review.readers) < 2:
+        return {}
+    labels = decide(review, population, min_readers=1, all_splits=True).conflicts
+    keys = {case.image_id: case.key for case in cases}
+    conflicts: dict[str, dict[str, int]] = {}
+    for label in labels[labels["image_id"].isin(keys)].itertuples():
+        for names, read in ((label.change, label.value), (label.keep, label.original)):
+            if reader.casefold() in map(str.casefold, names):
+                conflicts.setdefault(keys[label.image_id], {})[label.finding] = read
+    return conflicts
 
 
 def _normal_beside_disease(labels: pd.DataFrame, agreed: pd.Series, population: Population) -> pd.Series:

@@ -16,7 +16,9 @@ from curate.privacy.films import painted
 from curate.privacy.pseudonyms import Pseudonyms
 from curate.progress import progress_bar
 from curate.readings.database import ReviewLog, open_log
-from curate.readings.records import REVIEW_FORMAT, Case, Imported, Journal, Name, Record
+from curate.readings.opinions import read_review
+from curate.readings.records import REVIEW_FORMAT, Case, Imported, Journal, Name, Record, Undo, Verdict
+from curate.stages.review.corrections import conflicts_of
 from curate.stages.review.journals import first_problem, load_journal, store_journal, with_own_ids
 from curate.stages.review.page import Json, describe_cases, render_page
 from curate.stages.review.population import Population
@@ -130,7 +132,8 @@ def _fill(
     with open_log(population.dataset) as log:
         name = _pack_name(log, simulated)
         so_far = load_journal(log, reader, simulated) if reader else Journal()
-    pack: Json = {"name": name, "journal": so_far.model_dump(mode="json")}
+        conflicts = conflicts_of(read_review(log), population, cases, reader, simulated) if reader else {}
+    pack: Json = {"name": name, "journal": so_far.model_dump(mode="json"), "conflicts": conflicts}
     title = None
     if dataset.own:
         with dataset.writing():
@@ -186,16 +189,20 @@ def import_saved_verdicts(
     journal = with_own_ids(
         log, saved.journal, reader, simulated, trial=simulated != saved.simulated, real=from_real_pack
     )
+    held, undone_before = {verdict.id for verdict in log.all(Verdict)}, {undo.id for undo in log.all(Undo)}
     try:
-        added = store_journal(log, journal, reader, simulated, "pack")
+        store_journal(log, journal, reader, simulated, "pack")
     except DataError as error:
         raise DataError(
             f"{path}, saved from a pack of {saved.dataset!r}, cannot be imported. {error}"
         ) from error
+    # Counted in cases: the journal has a further entry for each note, confidence and change of mind.
+    not_added = held | {undo.verdict_id for undo in journal.undos}
+    newly_undone = {undo.verdict_id for undo in journal.undos if undo.id not in undone_before} & held
     return Imported(
         readers=[reader],
         simulated=simulated,
-        added=added["verdicts"],
-        already_present=len(saved.journal.verdicts) - added["verdicts"],
-        undone=added["undos"],
+        added=len({sent.case for sent in journal.verdicts if sent.id not in not_added}),
+        already_present=len({sent.case for sent in journal.verdicts if sent.id in held}),
+        undone=len({sent.case for sent in journal.verdicts if sent.id in newly_undone}),
     )

@@ -20,7 +20,10 @@ _SCRIPTS = (
     "correction.js",
     "keeper.js",
     "pace.js",
+    "remarks.js",
     "reading.js",
+    "shortcuts.js",
+    "controls.js",
     "main.js",
 )
 # With more findings than keys, the page lets a reader search them.

@@ -3,7 +3,9 @@
 from fastapi import FastAPI, HTTPException
 
 from curate.readings.database import open_log
+from curate.readings.opinions import review_of
 from curate.readings.records import Case, Journal
+from curate.stages.review.corrections import conflicts_of
 from curate.stages.review.journals import load_journal, store_journal
 from curate.stages.review.page import describe_cases, render_page
 from curate.stages.review.population import Population
@@ -30,6 +32,10 @@ def create_app(
     def extend_journal(journal: Journal) -> dict[str, int]:
         with open_log(dataset, write=True) as log:
             return store_journal(log, journal, reader, simulated, "page")
+
+    @app.get("/conflicts")
+    def read_conflicts() -> dict[str, dict[str, int]]:
+        return conflicts_of(review_of(dataset), population, cases, reader, simulated)
 
     @app.get("/cases/{key}/report")
     def read_report(key: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from curate.readings.opinions import LABEL, OTHER, Review
-from curate.readings.records import Case
+from curate.readings.records import DEFINITE, Case
 from curate.spreadsheet import as_csv
 from curate.stages.review.population import Population
 
@@ -55,14 +55,16 @@ def verdict_table(review: Review, population: Population) -> bytes:
     draws = dict(iter(review.draws.groupby(LABEL)))
     opinions = review.opinions.assign(order=review.opinions["finding"].map(population.schema.names.index))
     added = opinions[(opinions["given"] == 0) & (opinions["read"] == 1)]
-    additions = added.groupby("id")["finding"].agg(list)
+    additions = added.groupby(["reader", "image_id"])["finding"].agg(list)
     reports = population.texts("report", set(opinions["image_id"]))
     rows = []
     for row in opinions.sort_values(["image_id", "reader", "order"]).itertuples():
         drawn = draws.get((row.image_id, row.finding))
         if not (row.asked and (row.given or row.named or row.wrong == 1 or drawn is not None)):
             continue
-        corrected = [finding for finding in additions.get(row.id, []) if finding != row.finding]
+        # By reader and image, since an import stores each of a verdict's rows as a verdict of its own.
+        seen = additions.get((row.reader, row.image_id), []) if row.answer in DEFINITE else []
+        corrected = [finding for finding in seen if finding != row.finding]
         rows.append(
             {
                 "image_id": row.image_id,

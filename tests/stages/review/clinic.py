@@ -131,6 +131,15 @@ def stored(folder, kind=Verdict, **equal_to):
         return log.all(kind, **equal_to)
 
 
+def standing(folder):
+    with open_log(CuratedDataset(folder)) as log:
+        return list({verdict.image_id: verdict for verdict in log.standing_verdicts()}.values())
+
+
+def answers(folder):
+    return [verdict.answer for verdict in standing(folder)]
+
+
 def table(folder, *rows, header="image_id,reader,finding,verdict"):
     path = folder.parent / f"table-{secrets.token_hex(4)}.csv"
     path.write_text("\n".join([header, *rows]) + "\n", "utf-8")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.stages.review.clinic import build_clinic
+from tests.stages.review.clinic import app_for, build_clinic, draw
 from tests.stages.review.ward import build_ward, write_ward
 from tests.web.fixtures import browser, desk, link_to  # noqa: F401
 
@@ -42,6 +42,20 @@ def built_ward(ward_source, tmp_path_factory):
 @pytest.fixture
 def ward(built_ward, tmp_path):
     return shutil.copytree(built_ward, tmp_path / "ward")
+
+
+@pytest.fixture
+def sit(clinic, desk, link_to, monkeypatch):  # noqa: F811
+    """Serve the clinic, by default without its reports, so that a verdict brings the next case."""
+
+    def start(reports=False, **options):
+        if not reports:
+            monkeypatch.setattr("curate.stages.review.population.Population.texts", lambda *_: {})
+        reader = desk(link_to(app_for(clinic, draw(clinic, 1, 0).cases)), **options)
+        reader.close_help()
+        return reader
+
+    return start
 
 
 @dataclass

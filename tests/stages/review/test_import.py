@@ -132,6 +132,11 @@ def test_exported_verdicts_stay_text_and_come_back_unchanged(clinic, tmp_path):
     after = curate.review_summary(clinic)
     assert [after[key] == before[key] for key in ("agreement", "error_rates", "changes")] == [True] * 3
     assert stored(clinic, reader="@Dr A")[0].note == note
+    curate.review_summary(clinic, csv=tmp_path / "again.csv")
+    said = ("image_id", "reader", "finding", "verdict", "corrected", "confidence", "note")
+    assert [[row[name] for name in said] for row in read_csv(tmp_path / "again.csv")] == [
+        [row[name] for name in said] for row in rows
+    ]
 
 
 @given(st.text("'=+-@＝ \t\r\na", max_size=5))

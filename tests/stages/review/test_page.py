@@ -81,7 +81,9 @@ def test_two_readers_at_once_by_keyboard(clinic, serve, desk, tmp_path):
 
 
 def test_a_pack_is_read_from_disk_resumed_elsewhere_and_imported_twice(clinic, desk, tmp_path):
-    curate.review_export(clinic, out=tmp_path / "pack.zip", per_finding=1, per_queue=0, simulated=True)
+    curate.review_export(
+        clinic, out=tmp_path / "pack.zip", per_finding=1, per_queue=0, reports=True, simulated=True
+    )
     zipfile.ZipFile(tmp_path / "pack.zip").extractall(tmp_path / "a reader's #1 folder")
     url, cases = (tmp_path / "a reader's #1 folder" / "pack" / "index.html").as_uri(), draw(clinic).cases
     home = desk(url)
@@ -103,7 +105,8 @@ def test_a_pack_is_read_from_disk_resumed_elsewhere_and_imported_twice(clinic, d
     with work.page.expect_file_chooser() as chooser:
         work.press("Shift+O")
     chooser.value.set_files(tmp_path / "monday.json")
-    work.page.wait_for_selector("body:not([data-busy]) #position:has-text('Case 3 ')")
+    work.page.wait_for_selector("#position:has-text('Case 3 ')")
+    work.wait_for_case()
     work.press("z", *["a", "1"] * (len(cases) - 1))
     assert work.page.is_visible("#finished")
     work.save(tmp_path / "friday.json")
@@ -177,7 +180,7 @@ def test_a_reader_finds_one_of_200_findings_and_answers_only_for_what_was_listed
     reader.write("o", "pulm OEDEMA")
     reader.page.keyboard.insert_text(f"{unseen[-3:]} rare")
     reader.press("Enter")
-    for choose in (reader.page.tap, reader.page.click):  # Cleared, then marked again.
+    for choose in (reader.page.tap, reader.page.click):  # It is marked already, and stays so.
         reader.page.keyboard.insert_text(unseen)
         choose("#suggestions li >> nth=0")
     reader.page.keyboard.insert_text("edem")

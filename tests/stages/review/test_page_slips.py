@@ -6,34 +6,9 @@ import shutil
 import pytest
 
 import curate
-from curate.readings.database import open_log
 from curate.readings.records import ReportCheck, Undo
-from curate.store import CuratedDataset
-from tests.stages.review.clinic import app_for, draw, stored
+from tests.stages.review.clinic import answers, draw, standing, stored
 from tests.web.desk import TABLET
-
-
-def standing(folder):
-    with open_log(CuratedDataset(folder)) as log:
-        return list({verdict.image_id: verdict for verdict in log.standing_verdicts()}.values())
-
-
-def answers(folder):
-    return [verdict.answer for verdict in standing(folder)]
-
-
-@pytest.fixture
-def sit(clinic, desk, link_to, monkeypatch):
-    """Serve the clinic, by default without its reports, so that a verdict brings the next case."""
-
-    def start(reports=False, **options):
-        if not reports:
-            monkeypatch.setattr("curate.stages.review.population.Population.texts", lambda *_: {})
-        reader = desk(link_to(app_for(clinic, draw(clinic, 1, 0).cases)), **options)
-        reader.close_help()
-        return reader
-
-    return start
 
 
 @pytest.fixture(params=["served", "pack"])
@@ -52,12 +27,12 @@ def either(request, clinic, sit, desk, tmp_path):
     return reader, hand_in
 
 
-def test_a_note_outlives_the_page_and_undo_takes_the_verdict_with_its_remarks(clinic, either):
+def test_a_note_outlives_the_page_and_undo_takes_back_one_step_at_a_time(clinic, either):
     reader, hand_in = either
     reader.press("a", "ArrowLeft", "n")
     reader.page.keyboard.insert_text("kept")
     assert reader.text("status") == "Not saved yet"
-    reader.page.click("#stage")
+    reader.press("Escape")
     for added in ("", ", and never left"):
         if added:
             reader.press("n", "End")
@@ -66,8 +41,11 @@ def test_a_note_outlives_the_page_and_undo_takes_the_verdict_with_its_remarks(cl
         reader.wait_for_case()
         reader.press("ArrowLeft", "h")
         assert reader.page.input_value("#note") == f"kept{added}"
-    reader.press("z")
-    assert (reader.text("status"), reader.text("progress")[:6]) == ("Verdict undone", "0 read")
+    undone = []
+    while not reader.text("progress").startswith("0 read"):
+        reader.press("z")
+        undone.append(reader.text("status").split()[0])
+    assert undone == ["Confidence", "Note", "Confidence", "Note", "Verdict"]
     hand_in(reader)
     assert stored(clinic)[-1].note == "kept, and never left"
     assert answers(clinic) == []
@@ -190,8 +168,8 @@ def test_known_findings_are_suggested_and_keys_work_under_a_cyrillic_layout(clin
     reader.press(*["ArrowRight"] * place)
     reader.page.dispatch_event("body", "keydown", {"key": "в", "code": "KeyD"})
     reader.page.wait_for_selector("[data-mode=correct]")
-    reader.write("o", "Left pleural effusions, pericardial effusion")
-    assert "“left pleural effusions” Pleural Effusion?" in reader.text("problem") and stored(clinic) == []
+    reader.write("o", "Layering pleural effusions, pericardial effusion")
+    assert "“layering pleural effusions” Pleural Effusion?" in reader.text("problem") and stored(clinic) == []
     reader.press("ArrowDown", "Enter", "Enter")
     (verdict,) = stored(clinic)
     assert (verdict.reading["pleural_effusion"], verdict.other_findings) == (1, ("pericardial effusion",))

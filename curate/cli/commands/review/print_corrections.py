@@ -68,6 +68,7 @@ def _print_leftovers(result: Result) -> None:
         )
         if len(conflicts) > _ROWS_LISTED:
             say(f"The first {_ROWS_LISTED} are shown; --json lists them all.")
+        say("Each reader finds theirs under Conflicts on the page, or in a new pack exported with --reader.")
     if result["too_few_readers"]:
         say(f"Changes waiting for another reader (see --min-readers): {len(result['too_few_readers']):,}.")
     if result["held_back"]:
