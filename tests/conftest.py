@@ -21,6 +21,12 @@ def pytest_addoption(parser):
     parser.addoption("--exhaustive", action="store_true", help="also do every kind of damage to every file")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_state(tmp_path_factory):
+    """`explore` remembers its links, which must not land in the home of whoever runs the tests."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(scope="session")
 def sample_data():
     folder = os.environ.get("CURATE_SAMPLE_DATA")

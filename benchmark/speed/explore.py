@@ -21,8 +21,8 @@ from curate.evidence.audit import AuditSummary
 from curate.files import hash_file
 from curate.images.normalise import encode_png
 from curate.schema import SPLITS, Finding, Schema, age_groups
-from curate.stages.explore.catalogue import Catalogue
 from curate.stages.explore.server import create_app
+from curate.stages.explore.showing import Showing, Subject
 from curate.store import CuratedDataset
 from curate.store.layout import Layout
 from curate.store.manifest import BuildSettings, Hashes, Manifest, Shard
@@ -116,7 +116,10 @@ def _add_audit(dataset: CuratedDataset, doubted: list[str]) -> None:
         rows = ledger.loc[is_doubted | (chance.random(ROWS) < 0.05), ["image_id", name]]
         queues.append(
             rows.rename(columns={name: "given"}).assign(
-                finding=name, probability=chance.random(len(rows)), flagged=is_doubted
+                finding=name,
+                probability=chance.random(len(rows)),
+                doubt=lambda queue: (queue["probability"] - queue["given"]).abs(),
+                flagged=is_doubted,
             )
         )
     summary = AuditSummary(rows=ROWS, findings={})
@@ -148,7 +151,7 @@ def _in_a_browser(url: str) -> tuple[float, list[float]]:
 
 def _server_cpu(dataset: CuratedDataset) -> tuple[float, list[float]]:
     """The server's share of the same, which a busy machine does not inflate."""
-    app, filters = create_app(Catalogue(dataset, {}), "token"), []
+    app, filters = create_app(Showing(Subject(dataset.folder, {})), "token"), []
     with TestClient(app, base_url="http://127.0.0.1", headers={"Authorization": "Bearer token"}) as client:
         start = time.process_time()
         for tile in client.post("/rows", json={"order": "doubt"}).json()["tiles"][:IN_SIGHT]:

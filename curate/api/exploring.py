@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from curate.stages.explore.catalogue import AUDIT, Catalogue
+from curate.stages.explore.catalogue import AUDIT
 from curate.stages.explore.server import create_app
-from curate.store import CuratedDataset
+from curate.stages.explore.showing import Showing, Subject
 from curate.web import server
+from curate.web.links import EarlierLinks
 
 
 def explore(
@@ -22,21 +23,23 @@ def explore(
 
     Each table of `predictions` adds an order by that model's error. The page opens on `slice`, as
     `evaluate` names one. `on_ready` is called with the result, whose `url` is the link to open, once the
-    server is listening; by default the link is printed.
+    server is listening; by default the link is printed. Port 0 takes the port that this dataset last had, or
+    any free one.
     """
-    curated = CuratedDataset(dataset)
     files = [predictions] if isinstance(predictions, str | Path) else predictions
     paths = [Path(file).expanduser() for file in files]
     stems = [AUDIT, *(path.stem for path in paths)]
     models = {path.stem if stems.count(path.stem) == 1 else str(path): path for path in paths}
-    with server.listen(port) as listener:
-        catalogue, token = Catalogue(curated, models), server.new_token()
+    showing, links = Showing(Subject(Path(dataset), models, slice)), EarlierLinks(Path(dataset))
+    with links.listen(port) as listener:
+        catalogue, token = showing.catalogue, server.new_token()
+        links.add(listener, token)
         result = {
             "dataset": str(dataset),
-            "url": server.link(listener, token) + (catalogue.add_slice(slice) if slice else ""),
+            "url": server.link(listener, token) + showing.opening_view,
             "rows": int(catalogue.in_dataset.sum()),
             "models": list(catalogue.models),
-            "warnings": catalogue.warnings,
+            "warnings": [*catalogue.warnings, *links.warnings],
         }
-        server.run(create_app(catalogue, token), listener, result, on_ready)
+        server.run(create_app(showing, token, links.admits), listener, result, on_ready)
     return result

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Query, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse
 
 from curate.errors import DataError, UsageError
 from curate.progress import remark
@@ -22,6 +23,9 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_NO_TOKEN = "Open the whole link that curate printed. It changes each time the command starts."
+Admits = Callable[[str, tuple[str, int]], bool]
+"""Whether a token, sent from an address, is that of an earlier link which may go on to the present one."""
 OnReady = Callable[[dict[str, Any]], None]
 
 
@@ -29,14 +33,34 @@ def new_token() -> str:
     return secrets.token_urlsafe(24)
 
 
-def guarded_app(page: str, token: str, pictures: Pictures, image_of: Callable[[str], str | None]) -> FastAPI:
-    """Serves `page`, and the image that `image_of` gives for a key. Routes added later are guarded too."""
+def guarded_app(
+    page: Callable[[], str],
+    token: str,
+    image_of: Callable[[str], tuple[Pictures, str | None]],
+    earlier: Admits | None = None,
+) -> FastAPI:
+    """Serves `page`, and the image that `image_of` gives for a key. Routes added later are guarded too.
+
+    A link with a token that `earlier` admits is sent on to the present link.
+    """
     app = FastAPI(openapi_url=None)
+
+    async def has_earlier_link(request: Request) -> bool:
+        if not (earlier and request.client and request.url.path == "/"):
+            return False
+        return await run_in_threadpool(earlier, request.query_params.get("token", ""), request.client)
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        refusal = _refusal(request, token)
-        response = PlainTextResponse(refusal, status_code=403) if refusal else await answer(request)
+        response: Response
+        if refusal := _refusal(request):
+            response = PlainTextResponse(refusal, status_code=403)
+        elif _has_token(request, token):
+            response = await answer(request)
+        elif await has_earlier_link(request):
+            response = RedirectResponse(f"/?token={token}")  # The browser keeps what follows the #.
+        else:
+            response = PlainTextResponse(_NO_TOKEN, status_code=403)
         response.headers.update(_HEADERS)
         return response
 
@@ -45,12 +69,13 @@ def guarded_app(page: str, token: str, pictures: Pictures, image_of: Callable[[s
         return JSONResponse({"detail": str(error)}, status_code=409)
 
     @app.get("/")
-    def show_page() -> Response:
-        return HTMLResponse(page)
+    async def show_page() -> Response:
+        return HTMLResponse(page())
 
     @app.get("/cases/{key}/image")
     def read_image(key: str, thumbnail: Annotated[bool, Query()] = False) -> Response:
-        if (image_id := image_of(key)) is None:
+        pictures, image_id = image_of(key)
+        if image_id is None:
             raise HTTPException(404, "There is no such case.")
         if thumbnail:
             return Response(pictures.thumbnail(image_id), media_type="image/jpeg")
@@ -62,7 +87,7 @@ def guarded_app(page: str, token: str, pictures: Pictures, image_of: Callable[[s
     return app
 
 
-def _refusal(request: Request, token: str) -> str | None:
+def _refusal(request: Request) -> str | None:
     host = request.headers.get("host", "")
     # Any port passes, for SSH tunnels. Another name could be a site that has pointed itself at loopback.
     if host.partition(":")[0] not in (LOOPBACK, "localhost"):
@@ -72,13 +97,15 @@ def _refusal(request: Request, token: str) -> str | None:
     followed_link = request.url.path == "/" and request.headers.get("sec-fetch-dest") == "document"
     if request.headers.get("origin", own_origin) != own_origin or (from_elsewhere and not followed_link):
         return "Requests from other sites are refused."
+    return None
+
+
+def _has_token(request: Request, token: str) -> bool:
     # Never a cookie: browsers send those to every port of a host, and so to other readers' servers.
     given = request.headers.get("authorization", "").removeprefix("Bearer ") or request.query_params.get(
         "token", ""
     )
-    if not secrets.compare_digest(given.encode(), token.encode()):
-        return "Open the whole link that curate printed. It changes each time the command starts."
-    return None
+    return secrets.compare_digest(given.encode(), token.encode())
 
 
 def listen(port: int) -> socket.socket:

@@ -13,7 +13,7 @@ class Detail {
     this.imageId = imageId;
     if (imageId === null) return byId("detail").close();
     const details = await (await request(`/details?image=${encodeURIComponent(imageId)}`)).json();
-    if (imageId !== this.imageId) return;
+    if (imageId !== this.imageId || !requireCurrent(details)) return;
     this.#describe(details);
     if (!byId("detail").open) byId("detail").showModal();
     byId("about").focus();
@@ -24,7 +24,7 @@ class Detail {
   async #showPicture(tile) {
     if (!tile.pictured) return this.viewer.explain(`The build stored no image for this row: ${inWords(tile.status).toLowerCase()}.`);
     this.viewer.show(null);
-    const picture = await servedPicture(tile.key).then(decoded).catch((error) => error);
+    const picture = await servedPicture(setup.firstKey + tile.key).then(decoded).catch((error) => error);
     if (tile.image_id !== this.imageId) return;
     if (picture instanceof Error) this.viewer.explain(picture.message);
     else this.viewer.show(picture);
@@ -32,8 +32,10 @@ class Detail {
 
   #describe({ tile, findings, models, facts, report, copies, studies }) {
     const row = (tag, cells, className = "") => element("tr", { className }, ...cells.map((cell) => element(tag, {}, cell)));
-    const findingRow = ({ title, label, doubted, probabilities }) =>
-      row("td", [title, doubted ? `${label}, doubted` : label, ...probabilities.map((each) => each?.toFixed(2) ?? "–")], label);
+    const findingRow = ({ title, label, doubted, weak, probabilities }) => {
+      const remarks = [label, doubted && "doubted", weak && "audit weak"].filter(Boolean).join(", ");
+      return row("td", [title, remarks, ...probabilities.map((each) => each?.toFixed(2) ?? "–")], label);
+    };
     const cards = (tiles) => element("ul", { className: "grid" }, ...tiles.map((other) => card(other, this.#withImages)));
     const section = (title, ...content) => element("section", {}, element("h3", {}, title), ...content);
     const patient = element("a", { href: `#${new URLSearchParams({ patient: tile.patient_id })}` }, "Show all of this patient");

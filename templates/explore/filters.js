@@ -1,5 +1,7 @@
 const VALUES_AT_FIRST = 10;
 const OPEN_AT_FIRST = ["finding", "check", "split", "status"];
+/** Without it, unticking the last status would bring back the default ones. */
+const NO_STATUS = "none";
 const count = (number) => number.toLocaleString("en");
 
 /** One filter. Its rows are kept from one answer to the next, so that the focus stays where it is. */
@@ -59,7 +61,9 @@ class Facet {
     // The link is ahead of the last answer after quick clicks, but does not spell out the default statuses.
     const ticked = this.#values.filter((each) => each.chosen).map((each) => each.value);
     const before = this.#key !== "status" || link.read().has("status") ? link.read().getAll(this.#key) : ticked;
-    link.go({ [this.#key]: [...before.filter((other) => other !== value), ...(chosen ? [value] : [])] });
+    const isStatus = this.#key === "status";
+    const after = [...before.filter((other) => other !== value && !(isStatus && other === NO_STATUS)), ...(chosen ? [value] : [])];
+    link.go({ [this.#key]: isStatus && !after.length ? NO_STATUS : after });
   }
 }
 
@@ -90,7 +94,10 @@ class Filters {
       }
     }
     if (given.has("patient")) add(`Patient ${given.get("patient")}`, { patient: null });
-    if (given.has("selected")) add("Selected", { selected: null });
+    if (given.has("selected")) {
+      for (const chip of chips) chip.className = "set-aside";
+      chips.unshift(element("a", { href: link.toggledSelection(), title: "Back to the filters" }, "Selected ×"));
+    }
     byId("chips").replaceChildren(...chips);
   }
 }

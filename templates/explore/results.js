@@ -2,7 +2,13 @@ const COLUMNS = ["", "Image", "Labels", "Patient", "Split", "Status", "View", "S
 const inWords = (name) => capitalised(name.replaceAll("_", " "));
 const labelsOf = (tile) => tile.labels.join(", ") || "None of the findings";
 const patientOf = ({ view, sex, age }) => [view, sex, age === null ? null : `${age} y`].filter(Boolean).join(" · ");
-const scoreOf = ({ score }) => (score ? `${score.probability.toFixed(2)} for ${score.finding}` : "");
+
+function scoreOf({ score }) {
+  if (!score) return "";
+  const { probability, finding, labelled, weak } = score;
+  const remarks = [labelled ? "labelled present" : "labelled absent", weak && "the audit is weak here"];
+  return `${probability.toFixed(2)} for ${finding} (${remarks.filter(Boolean).join("; ")})`;
+}
 
 /** A long ID by its two ends, since corpora tell theirs apart at either, so that the labels stay in view. */
 const shortened = (id) => element("span", { title: id ?? "" }, id?.length > 20 ? `${id.slice(0, 7)}…${id.slice(-10)}` : (id ?? "–"));
@@ -11,7 +17,7 @@ function thumbnail(tile) {
   const absent = element("span", { className: "absent" }, "No image stored");
   if (!tile.pictured) return absent;
   const image = element("img", { alt: "", loading: "lazy", onerror: () => image.replaceWith(absent) });
-  image.src = `/cases/${tile.key}/image?thumbnail=1&token=${encodeURIComponent(TOKEN)}`;
+  image.src = `/cases/${setup.firstKey + tile.key}/image?thumbnail=1&token=${encodeURIComponent(TOKEN)}`;
   return image;
 }
 
@@ -38,7 +44,7 @@ function card(tile, withImage = true) {
     element("b", { title: labelsOf(tile) }, labelsOf(tile)),
     element("span", { title: tile.image_id }, tile.image_id),
     element("span", {}, [tile.split, patientOf(tile)].filter(Boolean).join(" · ")),
-    element("em", {}, tile.score ? `Model: ${scoreOf(tile)}` : ""),
+    element("em", { className: tile.score?.weak ? "weak" : "" }, tile.score ? `Model: ${scoreOf(tile)}` : ""),
   ];
   const marks = element("span", { className: "marks" }, ...badges(tile));
   return element("li", { className: withImage ? "card" : "card bare" }, opener(tile, ...picture, ...lines, marks), checkbox(tile));
@@ -76,7 +82,7 @@ class Results {
     const { tiles, total, page, pages } = (this.answer = answer);
     const hadFocus = byId("results").contains(document.activeElement);
     const grid = () => element("ul", { className: "grid" }, ...tiles.map((tile) => card(tile)));
-    const layout = !asGrid ? asTable : byId("order").value === "copies" ? asCopies : grid;
+    const layout = !asGrid ? asTable : answer.grouped ? asCopies : grid;
     const nothing = element("p", { className: "nothing" }, "No image passes these filters. Rows that the build left out are under Status.");
     byId("results").replaceChildren(tiles.length ? layout(tiles) : nothing);
     byId("results").scrollTop = 0;
@@ -84,6 +90,10 @@ class Results {
     this.#openers().forEach((anchor, place) => (anchor.tabIndex = place ? -1 : 0));
     if (hadFocus) this.#openers()[0]?.focus();
     byId("total").textContent = `${count(total)} ${total === 1 ? "image" : "images"}`;
+    byId("close-filters").textContent = `Close and show ${count(total)}`;
+    const notice = ({ text, remedy, changes }) =>
+      element("p", {}, `${text} `, remedy ? element("a", { href: link.with(changes) }, remedy) : "");
+    byId("notices").replaceChildren(...answer.notices.map(notice));
     byId("page").textContent = `${count(page)} of ${count(pages)}`;
     document.querySelector("[data-action=previousPage]").disabled = page === 1;
     document.querySelector("[data-action=nextPage]").disabled = page === pages;

@@ -1,11 +1,13 @@
-/** The chosen images. The browser keeps them over a reload, and shares them between tabs. */
+/** The chosen images. The browser keeps them over a restart and a prune, and shares them between tabs. */
 class Selection {
   #key;
   #ids = new Set();
   #onlyInMemory = false;
 
   constructor({ dataset, fingerprint }) {
-    this.#key = `curate-explore:${dataset}:${fingerprint}`;
+    this.#key = `curate-explore:${dataset}`;
+    // Where release 0.2 kept it.
+    if (!kept.read(this.#key)) kept.write(this.#key, kept.read(`${this.#key}:${fingerprint}`) ?? []);
     this.#load();
     addEventListener("storage", (event) => event.key === this.#key && this.#load());
     addEventListener("beforeunload", (event) => this.#onlyInMemory && event.preventDefault());
@@ -22,12 +24,7 @@ class Selection {
   set(ids, chosen) {
     for (const id of ids) this.#ids[chosen ? "add" : "delete"](id);
     byId("status").textContent = "";
-    try {
-      localStorage.setItem(this.#key, JSON.stringify(this.list()));
-      this.#onlyInMemory = false;
-    } catch {
-      this.#onlyInMemory = true;
-    }
+    this.#onlyInMemory = !kept.write(this.#key, this.list());
     this.draw();
   }
 
@@ -41,11 +38,7 @@ class Selection {
   }
 
   #load() {
-    try {
-      this.#ids = new Set(JSON.parse(localStorage.getItem(this.#key)));
-    } catch {
-      this.#ids = new Set();
-    }
+    this.#ids = new Set(kept.read(this.#key));
     this.draw();
   }
 }

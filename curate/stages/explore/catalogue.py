@@ -38,6 +38,8 @@ class Catalogue:
         self.warnings: list[str] = []
         self.models: dict[str, dict[str, np.ndarray]] = {}
         """Each model's probabilities of each finding, NaN where it gives none."""
+        self.doubts: dict[str, np.ndarray] = {}
+        """The audit's chance that each finding's label is wrong, NaN where it has none."""
         self.weak: set[str] = set()
 
         size, title = len(self.rows), {finding.name: finding.title for finding in self.schema.findings}
@@ -98,7 +100,7 @@ class Catalogue:
         if audit is None:
             return np.empty((2, 0), int)
         self.weak = {name for name, each in audit.summary.findings.items() if each.trust == "weak"}
-        labels = audit.table("labels")[["image_id", "finding", "given", "probability", "flagged"]]
+        labels = audit.table("labels")[["image_id", "finding", "given", "probability", "doubt", "flagged"]]
         labels = labels.assign(image_id=self.places(labels["image_id"]))
         labels = labels[(labels["image_id"] >= 0) & labels["finding"].isin(self.schema.names)]
         for finding, queue in labels.groupby("finding", sort=False):
@@ -106,6 +108,7 @@ class Catalogue:
             self.models.setdefault(AUDIT, {})[finding] = self._spread(places, queue["probability"].to_numpy())
             # A label that has been corrected since is no longer the one that was doubted.
             stands = self.targets(finding)[places] == queue["given"].to_numpy()
+            self.doubts[finding] = self._spread(places[stands], queue["doubt"].to_numpy()[stands])
             self.doubted.add(finding, self.mask_of(places[stands & queue["flagged"].to_numpy()]))
         if audit.summary.images is None:
             return np.empty((2, 0), int)

@@ -36,7 +36,12 @@ def tiles(catalogue: Catalogue, places: np.ndarray, ranking: Ranking | None = No
         if ranking and ranking.model and ranking.findings is not None and ranking.findings[place] >= 0:
             name = catalogue.schema.names[ranking.findings[place]]
             probability = float(catalogue.models[ranking.model][name][place])
-            tile["score"] = {"finding": title(name), "probability": probability}
+            tile["score"] = {
+                "finding": title(name),
+                "probability": probability,
+                "labelled": name in present,
+                "weak": ranking.model == AUDIT and name in catalogue.weak,
+            }
     return described
 
 
@@ -91,6 +96,7 @@ def _findings(catalogue: Catalogue, place: int) -> list[Json]:
                     "title": catalogue.present.name_of(name),
                     "label": labels[name],
                     "doubted": name in doubted,
+                    "weak": name in catalogue.weak,
                     "probabilities": [None if np.isnan(chance) else chance for chance in given],
                 }
             )

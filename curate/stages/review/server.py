@@ -21,7 +21,7 @@ def create_app(
     reports = population.texts("report", image_ids.values())
     described = describe_cases(population, cases, reports)
     page = render_page(population, described, reader=reader, simulated=simulated, pack=None)
-    app = guarded_app(page, token, pictures, image_ids.get)
+    app = guarded_app(lambda: page, token, lambda key: (pictures, image_ids.get(key)))
 
     @app.get("/journal")
     def read_journal() -> Journal:

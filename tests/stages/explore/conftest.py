@@ -4,13 +4,42 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from fastapi.testclient import TestClient
 
 import curate
+from curate.stages.explore.server import create_app
+from curate.stages.explore.showing import Showing, Subject
 from tests.stages.review.clinic import MARKUP, STORED_SIDE, write_noise
+from tests.web.desk import TOKEN
 from tests.web.fixtures import browser, desk, link_to  # noqa: F401
 
 WARD = '<b id="injected">'
 ODD_ID = "=odd & 'one' #1"
+
+
+def app_for(folder, **models):
+    return create_app(Showing(Subject(folder, models)), TOKEN)
+
+
+def client_of(folder, **models):
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    return TestClient(app_for(folder, **models), base_url="http://127.0.0.1:8000", headers=headers)
+
+
+def ids(client, **view):
+    return client.post("/image-ids", json=view).json()
+
+
+def shown(tab):
+    tab.wait()
+    return tab.page.locator("#results .open").evaluate_all("all => all.map((each) => each.dataset.image)")
+
+
+@pytest.fixture
+def own_copy(practice, tmp_path, monkeypatch):
+    for module in ("curate.api.reviewing", "curate.stages.cards"):
+        monkeypatch.setattr(f"{module}.write_card", lambda dataset: None)
+    return shutil.copytree(practice, tmp_path / "practice")
 
 
 @pytest.fixture(scope="session")

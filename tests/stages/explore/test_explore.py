@@ -1,45 +1,18 @@
 """What the explore page's server answers, and the page in a real Chromium."""
 
 import logging
-import shutil
 from contextlib import closing
 
 import pytest
-from fastapi.testclient import TestClient
 
 import curate
-from curate.stages.explore.catalogue import Catalogue
 from curate.stages.explore.server import create_app
+from curate.stages.explore.showing import Showing, Subject
 from curate.store import CuratedDataset
-from tests.stages.explore.conftest import ODD_ID, WARD
+from tests.stages.explore.conftest import ODD_ID, WARD, app_for, client_of, ids, shown
 from tests.stages.review.clinic import MARKUP, ORIGINAL_SIDE, read_csv, table
 from tests.stages.review.ward import RARE, write_ward
 from tests.web.desk import TABLET, TOKEN
-
-
-def app_for(folder, **models):
-    return create_app(Catalogue(CuratedDataset(folder), models), TOKEN)
-
-
-def client_of(folder, **models):
-    headers = {"Authorization": f"Bearer {TOKEN}"}
-    return TestClient(app_for(folder, **models), base_url="http://127.0.0.1:8000", headers=headers)
-
-
-def ids(client, **view):
-    return client.post("/image-ids", json=view).json()
-
-
-def shown(tab):
-    tab.wait()
-    return tab.page.locator("#results .open").evaluate_all("all => all.map((each) => each.dataset.image)")
-
-
-@pytest.fixture
-def own_copy(practice, tmp_path, monkeypatch):
-    for module in ("curate.api.reviewing", "curate.stages.cards"):
-        monkeypatch.setattr(f"{module}.write_card", lambda dataset: None)
-    return shutil.copytree(practice, tmp_path / "practice")
 
 
 def test_each_count_is_what_choosing_that_value_brings_and_agrees_with_the_ledger(practice):
@@ -79,7 +52,7 @@ def test_orders_by_doubt_by_error_and_by_copies_and_nothing_is_written(practice)
 
 def test_every_route_is_guarded(practice):
     client = client_of(practice)
-    routes = [("GET", "/"), ("GET", "/cases/1/image"), ("GET", "/details?image=film01")]
+    routes = [("GET", "/"), ("GET", "/version"), ("GET", "/cases/1/image"), ("GET", "/details?image=film01")]
     routes += [("POST", path) for path in ("/rows", "/image-ids", "/table")]
     for method, path in routes:
         answers = [
@@ -150,7 +123,9 @@ def test_by_keyboard_a_selection_is_made_saved_and_pruned(own_copy, desk, link_t
     assert [row["image_id"] for row in read_csv(tmp_path / "chosen.csv")] == [f"'{ODD_ID}", "film01"]
     curate.prune(own_copy, list=tmp_path / "chosen.csv")
     assert ids(client_of(own_copy), filters={"status": ["pruned"]}) == [ODD_ID, "film01"]
-    tab.page.reload()  # The first server outlives the shards that it started with.
+    tab.pause(3000)  # The running page notices, and its server outlives the shards that it started with.
+    tab.page.wait_for_selector("text=changed the dataset")
+    assert shown(tab)[:2] == ["film00", "film02"] and tab.text("selected") == "2 selected"
     tab.press("n")
     tab.page.wait_for_function("() => document.querySelector('#results img')?.naturalWidth > 0")
 
@@ -206,9 +181,9 @@ def ward_table(tmp_path, monkeypatch):
 
 
 def test_the_page_opens_on_a_slice(practice, desk, link_to):
-    catalogue = Catalogue(dataset := CuratedDataset(practice), {})
-    link = catalogue.add_slice("ward=east & pneumonia=present & split=train")
-    tab = desk(link_to(create_app(catalogue, TOKEN)) + link)
+    showing = Showing(Subject(practice, {}, "ward=east & pneumonia=present & split=train"))
+    dataset, catalogue = CuratedDataset(practice), showing.catalogue
+    tab = desk(link_to(create_app(showing, TOKEN)) + showing.opening_view)
     wanted = dataset.rows().query("ward == 'east' and pneumonia == 1 and split == 'train'")
     assert shown(tab) == wanted["image_id"].tolist() != []
     with pytest.raises(curate.UsageError, match=r"ward must be one of .*east.*; got 'west'"):
