@@ -6,11 +6,11 @@ import pandas as pd
 
 from curate.corpora.identifiers import IMAGE_SUFFIXES
 from curate.corpora.listings.paths import IN_MASK_FOLDER, every_path
-from curate.corpora.readers.kermany import FILM, NOT_A_CHEST
+from curate.corpora.readers.kermany import FILM, NOT_A_CHEST, PNEUMONIA_NAME
 from curate.errors import DataError
 from curate.images.source import Source
 
-# For each recipe, how the name of one of its tables begins, and how the paths of its images end.
+# For each recipe, how the name of one of its tables or files begins, and how its images' paths end.
 _SIGNS = {
     "chestxray14": (r"Data_Entry_2017|sample_labels\.", r"\d{8}_\d{3}\.\w+$"),
     "padchest": (r"(?:PADCHEST_)?chest_x_ray_images_labels", ""),
@@ -21,7 +21,8 @@ _SIGNS = {
     "openi": (r"NLMCXR_reports|ecgen-radiology/|indiana_reports\.", ""),
     "rsna": (r"stage_2_train_labels\.", ""),
     "siim": (r"stage_2_train\.csv|train-rle\.", r"(?:^|/)(?:1\.2\.276\.|2\.25\.|ID_)[^/]*$"),
-    "kermany": ("", FILM),
+    # Its normal films are named as a common viewer names any export, so only its pneumonias tell it.
+    "kermany": (PNEUMONIA_NAME, FILM),
     "shenzhen": ("", r"CHNCXR_\d+_[01]\.\w+$"),
     "montgomery": ("", r"MCUCXR_\d+_[01]\.\w+$"),
 }

@@ -5,10 +5,16 @@ from functools import cache
 import pandas as pd
 
 from curate.corpora import Recipe, load_recipe, recipe_names
+from curate.corpora.readers.kermany import PATIENT, PNEUMONIA_NAME
 from curate.store import CuratedDataset
 
-# A hospital may copy this corpus's table to use its recipe, and its reader takes files of any name.
-_IMAGE_NAMES = {"chestxray14": r"\d{8}_\d{3}"}
+# A hospital may copy a corpus's layout to use its recipe. These are the ones whose licence lets rows leave:
+# how all of their images are named, and how some of them must be.
+_IMAGE_NAMES = {
+    "chestxray14": (r"\d{8}_\d{3}", ""),
+    "rsna": (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", ""),
+    "kermany": (rf"(?:.*/)?(?:{PATIENT})[-_\d]*", PNEUMONIA_NAME),
+}
 
 
 @cache
@@ -39,4 +45,7 @@ def _image_ids(dataset: CuratedDataset) -> pd.Series:
 
 
 def _has_other_names(corpus: str, image_ids: pd.Series) -> bool:
-    return corpus in _IMAGE_NAMES and not image_ids.str.fullmatch(_IMAGE_NAMES[corpus]).all()
+    if corpus not in _IMAGE_NAMES:
+        return False
+    every, some = _IMAGE_NAMES[corpus]
+    return not (image_ids.str.fullmatch(every).all() and image_ids.str.contains(some).any())

@@ -5,6 +5,7 @@ from curate.corpora.locating import CorpusFiles
 
 # Kaggle's names and those of Mendeley's second version, then those of its third.
 PATIENT = r"person\d+_(?:bacteria|virus)|(?:NORMAL2-)?IM-\d+|(?:NORMAL|BACTERIA|VIRUS)-\d+"
+PNEUMONIA_NAME = r"person\d+_(?:bacteria|virus)|(?:BACTERIA|VIRUS)-\d+"
 # Mendeley's download also holds retinal scans, in a folder named NORMAL too.
 NOT_A_CHEST = r"(?:^|/)OCT[^/]*/"
 FILM = (

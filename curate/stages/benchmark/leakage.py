@@ -1,7 +1,7 @@
 """Test data that a model has learnt from: an image stops the run, and a patient is kept out of training."""
 
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -27,8 +27,13 @@ def describe_shared_patients(member: Participant) -> str | None:
 
 
 def refuse_leaks(participants: Sequence[Participant], executor: Executor) -> None:
-    """Stop if a test image of one dataset is in another's training or validation split, altered or not."""
-    if len(participants) < 2:
+    """Stop if a test image of one dataset is in another's training or validation split, altered or not.
+
+    The sources of a merged dataset count as several.
+    """
+    sources = [f"{number}/" + _source_of(member) for number, member in enumerate(participants)]
+    origins, distinct = pd.factorize(pd.concat(sources))
+    if len(distinct) < 2:
         return
     starts = np.cumsum([0, *(len(member.rows) for member in participants)])
     blocks = (
@@ -39,15 +44,20 @@ def refuse_leaks(participants: Sequence[Participant], executor: Executor) -> Non
         ).blocks()
     )
     sides = np.repeat(np.arange(len(participants)), np.diff(starts))
-    pairs = find_copies(gather_records(blocks), sides)[["one", "other"]].to_numpy()
+    pairs = find_copies(gather_records(blocks), origins)[["one", "other"]].to_numpy()
     pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    for between in permutations(range(len(participants)), 2):
+    for between in product(range(len(participants)), repeat=2):
         here, there = (pairs[(sides[pairs] == between).all(axis=1)] - starts[list(between)]).T
         for source, target in zip(*(participants[side].folds for side in between), strict=True):
             seen, tested = source.rows.iloc[here], target.rows.iloc[there]
             leaks = (seen["split"] != "test").to_numpy()
             if (leaks := leaks & tested["image_id"].isin(target.test["image_id"]).to_numpy()).any():
                 raise _refusal(source, target, tested[leaks], seen[leaks])
+
+
+def _source_of(member: Participant) -> pd.Series:
+    ids = member.rows["image_id"]
+    return ids.str.partition("/")[0] if member.dataset.manifest.merge else pd.Series("", ids.index)
 
 
 def _refusal(source: Participant, target: Participant, tested: pd.DataFrame, seen: pd.DataFrame) -> DataError:
@@ -65,9 +75,13 @@ def _refusal(source: Participant, target: Participant, tested: pd.DataFrame, see
         if differing and "fold" not in target.rows
         else "Benchmark them apart, or remove the shared images from one source and build it again."
     )
+    if source.dataset is target.dataset:
+        remedy = (
+            f"Run `curate audit` and `curate prune --images` on {source.dataset.folder} to remove the copies."
+        )
     return DataError(
         f"{tested['image_id'].nunique():,} of the {len(target.test):,} test images of "
         f"{target.dataset.folder} are also in "
         f"the training or validation split of {source.dataset.folder} (such as {', '.join(pairs)}), "
-        f"so an external score would leak. Nothing was trained. {remedy}"
+        f"so its scores would be too good. Nothing was trained. {remedy}"
     )

@@ -2,6 +2,7 @@
 
 import shutil
 
+import cv2
 import pandas as pd
 import pytest
 import timm
@@ -74,6 +75,19 @@ def test_a_test_image_in_anothers_training_split_is_refused_though_resized(
     with pytest.raises(curate.DataError, match=rf"^{leaked} of the .* test images of .*resplit.*same --seed"):
         run(original, resplit)
     assert not (tmp_path / "out").exists()
+
+
+def test_copies_between_the_sources_of_a_merge_stop_its_benchmark(tmp_path, run):
+    from curate.phantoms import draw_corpus
+
+    raw = draw_corpus("chestxray14", tmp_path / "raw", patients=60, size=128).folder
+    curate.build("chestxray14", source=raw, out=tmp_path / "a", cohort="all", balance="none")
+    for file in raw.rglob("*.png"):
+        cv2.imwrite(str(file), cv2.resize(cv2.imread(str(file), 0), (112, 112), interpolation=cv2.INTER_AREA))
+    curate.build("chestxray14", source=raw, out=tmp_path / "b", cohort="all", balance="none", seed=1)
+    curate.merge(tmp_path / "a", tmp_path / "b", out=tmp_path / "both")
+    with pytest.raises(curate.DataError, match=r"test images of .*both are also in.*prune --images"):
+        run(tmp_path / "both")
 
 
 def test_two_builds_with_one_split_are_allowed_and_told_apart(phantom_dataset, run, tmp_path):
