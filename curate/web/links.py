@@ -21,7 +21,7 @@ _LINKS_KEPT = 200
 
 
 class _Remembered(BaseModel):
-    port: int = Field(0, ge=0, le=65535)
+    port: int = Field(default=0, ge=0, le=65535)
     token_hashes: list[str] = []
 
 

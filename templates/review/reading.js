@@ -98,6 +98,7 @@ class Reading {
       await this.#catchUp(false);
       await this.storeRemarks();
       if (failed && !this.#keeper.failed) showProblem("");
+      if (this.#unreadFrom(0) === undefined) this.#askForConflicts();
     });
   }
 

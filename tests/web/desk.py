@@ -65,6 +65,18 @@ class Desk:
             self.page.keyboard.type(letter)
             self.pause(milliseconds_apart)
 
+    def lose_next_reply(self):
+        """The next save reaches the server, and its answer never comes back."""
+        self.page.evaluate("""() => {
+            const send = (window.realFetch ??= fetch);
+            window.fetch = async (path, options) => {
+                const response = await send(path, options);
+                if (options.method !== "POST") return response;
+                window.fetch = send;
+                throw new TypeError("Failed to fetch");
+            };
+        }""")
+
     def button(self, name):
         return self.page.get_by_role("button", name=re.compile(f"^{name}"))
 

@@ -1,5 +1,6 @@
 """Fixtures for the tests of both pages."""
 
+import os
 import shutil
 import time
 from contextlib import ExitStack
@@ -12,11 +13,18 @@ from tests.web.desk import SMALL_LAPTOP, Desk, serving
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
+    """Chromium, or the Firefox whose path is in CURATE_FIREFOX."""
+    firefox, chromium = (
+        os.environ.get("CURATE_FIREFOX"),
+        shutil.which("chromium") or shutil.which("chromium-browser"),
+    )
+    if not (firefox or chromium):
         pytest.skip("needs a browser: install chromium, so that it is on PATH")
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium)
+        if firefox:
+            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            launched = playwright.chromium.launch(executable_path=chromium)
         yield launched
         launched.close()
 
@@ -27,6 +35,8 @@ def desk(browser):
     desks = []
 
     def sit_at(url, beside=None, viewport=SMALL_LAPTOP, touch=False):
+        if touch and browser.browser_type.name == "firefox":
+            pytest.skip("Playwright sends Firefox no touch events")
         context = beside.page.context if beside else browser.new_context(viewport=viewport, has_touch=touch)
         if not beside:
             # Time passes only when a test says so, however slow the machine. Each browser is a minute on.

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import curate
-from curate.cli.printing import AsJson, DatasetFolder, Port, Result, say, show, warn
+from curate.cli.printing import AsJson, DatasetFolder, Result, say, show, warn
 
 
 def register(app: typer.Typer) -> None:
@@ -15,7 +15,10 @@ def register(app: typer.Typer) -> None:
 
 def explore(
     dataset: DatasetFolder,
-    port: Port = 0,
+    port: Annotated[
+        int,
+        typer.Option(metavar="N", help="Port on 127.0.0.1.", show_default="the last one, or any free one"),
+    ] = 0,
     predictions: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="A model's probabilities, to order by its error. May be repeated."),

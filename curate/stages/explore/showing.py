@@ -36,7 +36,8 @@ class Showing:
         self.version = secrets.token_hex(8)
         self.start: str = earlier.start if earlier else self.version
         self.first_key: int = earlier.first_key + len(earlier.catalogue.rows) if earlier else 0
-        self.catalogue = catalogue = Catalogue(dataset, subject.predictions)
+        catalogue = Catalogue(dataset, subject.predictions)
+        self.catalogue: Catalogue = catalogue
         self.opening_view = catalogue.add_slice(subject.slice) if subject.slice else ""
         self.search, self.pictures = (
             Search(catalogue),

@@ -225,10 +225,7 @@ def test_what_is_stored_is_what_the_page_shows_after_any_clicks_keys_pauses_and_
     page, images = reader.page, [case.image_id for case in draw(clinic).cases]
 
     def meddle(route):
-        fault = faults.pop() if faults else None
-        if fault == "reply":
-            route.fetch()
-        return route.abort() if fault else route.continue_()
+        return route.abort() if faults and faults.pop() else route.continue_()
 
     def click():
         action = chance.choice(
@@ -239,7 +236,7 @@ def test_what_is_stored_is_what_the_page_shows_after_any_clicks_keys_pauses_and_
 
     def compare():
         faults.clear()
-        for _ in range(2):
+        for _ in range(3):
             reader.wait()
             reader.pause(2500)
         reader.wait()
@@ -278,7 +275,8 @@ def test_what_is_stored_is_what_the_page_shows_after_any_clicks_keys_pauses_and_
             page.keyboard.type("nan axis"),
             page.keyboard.press(chance.choice(["Escape", "Escape", "u"])),
         ): 2,
-        lambda: faults.extend(chance.choice([["request"], ["request", None], ["reply", None]])): 3,
+        lambda: faults.extend(chance.choice([[True], [True, False]])): 2,
+        reader.lose_next_reply: 1,
     }
     for step in range(1, 81):
         chance.choices(list(moves), list(moves.values()))[0]()

@@ -98,7 +98,9 @@ def test_typing_and_a_held_key_judge_no_case(clinic, sit):
     assert answers(clinic) == ["agree", "unsure"]
 
 
-def test_a_double_click_is_one_action(clinic, sit):
+def test_a_double_click_is_one_action(clinic, sit, browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Playwright does not pass a click's count on to Firefox")
     reader = sit(reports=True)
     reader.click("agree", times=2)
     assert (standing(clinic)[0].confidence, stored(clinic, ReportCheck)) == (None, [])
@@ -117,16 +119,9 @@ def test_a_retry_after_a_lost_reply_is_the_same_verdict_or_undo(clinic, sit):
     reader = sit()
 
     def with_lost_reply(key):
-        def lose(route):
-            if route.request.method == "GET":
-                return route.continue_()
-            route.fetch()
-            return route.abort()
-
-        reader.page.route("**/journal", lose)
+        reader.lose_next_reply()
         reader.press(key)
         assert reader.text("status") == "Not saved"
-        reader.page.unroute("**/journal")
         reader.press(key)
 
     reader.press("u")
@@ -135,6 +130,13 @@ def test_a_retry_after_a_lost_reply_is_the_same_verdict_or_undo(clinic, sit):
     with_lost_reply("z")
     assert (answers(clinic), len(stored(clinic, Undo))) == (["unsure"], 1)
     assert reader.text("progress").startswith("1 read")
+
+    # Left alone, the page finds out for itself.
+    reader.lose_next_reply()
+    reader.press("x")
+    reader.pause(2000)
+    reader.wait()
+    assert (reader.text("status"), reader.text("problem")) == ("Case 2: unreadable. Saved", "")
 
 
 def test_a_readers_latest_stands_whichever_file_is_resumed_or_imported_last(clinic, desk, tmp_path):
