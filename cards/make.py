@@ -20,7 +20,7 @@ OTHER_TABLES = ("rsna", "siim")
 SAMPLE = "chestxray14-sample"
 FOURTEEN = "chestxray14-sample-nih14"
 KERMANY, POOLED = "kermany", "sample-and-kermany"
-MODEL = "resnet18"
+PROTOCOL = CARDS / "probe.yaml"
 
 
 def build_tables(work: Path) -> list[Path]:
@@ -39,10 +39,10 @@ def build_transfer(work: Path, data: Path) -> list[Path]:
     curate.build("chestxray14", source=data / "nih-256", out=sample)
     curate.build("kermany", source=data / "kermany" / "chest_xray.zip", out=kermany)
     curate.audit(sample)
-    curate.benchmark(sample, models=MODEL, out=work / "benchmark")
-    curate.benchmark(sample, kermany, models=MODEL, out=work / "benchmark-transfer")
+    curate.benchmark(sample, protocol=PROTOCOL, out=work / "benchmark")
+    curate.benchmark(sample, kermany, protocol=PROTOCOL, out=work / "benchmark-transfer")
     curate.merge(sample, kermany, out=pooled)
-    curate.benchmark(pooled, models=MODEL, by="source", out=work / "benchmark-pooled")
+    curate.benchmark(pooled, protocol=PROTOCOL, by="source", out=work / "benchmark-pooled")
     return [sample, kermany, pooled]
 
 
