@@ -84,16 +84,15 @@ def _sources(section: Section, summary: ShortcutsSummary) -> dict[str, object]:
     if gap := widest_contrast({name: shares[name] for name in census.diseases}, section.leading):
         section.warn(
             HIDDEN_SOURCES,
-            f"The films come from {len(masks)} hidden sources. {section.title(gap.finding)} is on "
+            f"The films were made in different ways, which shows hidden sources. "
+            f"{section.title(gap.finding)} is on "
             f"{percent(gap.high.value, 0)} of those from {gap.high_group} and {percent(gap.low.value, 0)} of "
             f"those from {gap.low_group}.",
         )
     kept = census.where("status", Status.KEPT)
     films = draw_films(section, [mask & kept for mask in masks.values()]) if section.shows_radiographs else []
     strips = {
-        name: section.strip(
-            str(place), f"A few images of the hidden {name}, chosen at random.", shown[:ACROSS]
-        )
+        name: section.strip(str(place), f"A few of the images from {name}, chosen at random.", shown[:ACROSS])
         for place, (name, shown) in enumerate(zip(masks, films, strict=False))
         if shown
     }
