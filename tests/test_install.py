@@ -93,6 +93,8 @@ def test_the_demo_fills_every_section_of_one_card(demo):
     assert ": not measured" not in card
     assert (folder / result["comparison"]).exists()
     assert "home" in (folder / result["evaluation"] / "table.tex").read_text(encoding="utf-8")
+    assert (folder / result["evaluation"] / "report.html").exists()
+    assert list((folder / result["export"] / "data").glob("train-*.parquet"))
     assert "pruned" in (folder / result["merged"]["card"]).read_text(encoding="utf-8").lower()
 
 

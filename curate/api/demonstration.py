@@ -11,7 +11,7 @@ from curate.api.evaluating import evaluate
 from curate.api.merging import merge
 from curate.api.modelling import predict
 from curate.api.pruning import prune
-from curate.api.publishing import push
+from curate.api.publishing import export, push
 from curate.api.reporting import reports_check
 from curate.api.reviewing import review_summary
 from curate.phantoms import draw_corpus
@@ -67,7 +67,8 @@ def demo(*, out: str | Path = "demo") -> dict[str, Any]:
     merged = merge(*phantoms[:2], out=pooled, test_on=Path(phantoms[1]).name)
     audit(pooled, model="pixels")
     pruned = prune(pooled, labels=_PRUNED)
-    remark("Planning a push, which sends nothing")
+    remark("Exporting a phantom, and planning a push, which sends nothing")
+    exported = export(phantoms[0], out=folder / "export")
     planned = push(showcase, "example/phantom", dry_run=True)
     return {
         "datasets": [_brief(built) for built in (*real, *synthetic)],
@@ -75,6 +76,7 @@ def demo(*, out: str | Path = "demo") -> dict[str, Any]:
         "showcase": str(showcase),
         "evaluation": evaluated["out"],
         "merged": {"card": merged["card"], "pruned": pruned["pruned"]},
+        "export": exported["out"],
         "push": planned,
     }
 

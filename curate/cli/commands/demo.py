@@ -32,6 +32,7 @@ def _describe(result: Result) -> None:
     say(f"  {result['datasets'][0]['card']}: a real card; each dataset's folder has one")
     say(f"  {Path(result['showcase'], 'card.html')}: every section filled, with simulated readers")
     say(f"  {result['merged']['card']}: two phantoms merged, less {result['merged']['pruned']} pruned rows")
-    say(f"\nTwo models compared, with plots and a table in LaTeX: {result['evaluation']}\n")
+    say(f"  {Path(result['evaluation'], 'report.html')}: a validation report on two models")
+    say(f"\nAn export, as another lab would get it: {result['export']}\n")
     suggest("curate", "explore", result["showcase"])
     suggest("curate", "review", "serve", result["showcase"], "--reader", "me")
