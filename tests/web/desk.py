@@ -14,6 +14,8 @@ TABLET = {"width": 768, "height": 950}
 PHONE = {"width": 390, "height": 700}
 SMALL_PHONE = {"width": 320, "height": 568}
 TOKEN = "secret"
+# The hash of a style that Playwright adds for a screenshot in Firefox, and that the page's policy refuses.
+SCREENSHOT_STYLE = "YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
 IDLE = "body:not([data-busy~=working], [data-busy~=pending])"
 
 
@@ -37,7 +39,7 @@ class Desk:
         self.page = context.new_page()
         self.page.set_default_timeout(60_000)
         self.faults, self.requests = [], []
-        self.page.on("pageerror", lambda error: self.faults.append(error))
+        self.page.on("pageerror", lambda error: SCREENSHOT_STYLE in str(error) or self.faults.append(error))
         self.page.on("request", lambda request: self.requests.append(request.url))
         # Playwright starts to intercept file choosers some time after the first listener is added. One that
         # opens before then is cancelled by headless Chromium, so listen before the page loads.
@@ -115,10 +117,26 @@ class Desk:
         self.press("Escape")
 
     def save(self, path):
+        if self.page.context.browser.browser_type.name == "firefox":
+            return self._catch_download(path)
         with self.page.expect_download() as download:
             self.press("s")
         download.value.save_as(path)
         return download.value.suggested_filename
+
+    def _catch_download(self, path):
+        """Playwright hears of no download in Firefox, so the file is taken on its way there."""
+        self.page.evaluate("""() => {
+            const [blobs, address] = [new Map(), URL.createObjectURL];
+            URL.createObjectURL = (blob) => [...blobs.set(address(blob), blob).keys()].at(-1);
+            window.saved = new Promise((resolve) => (HTMLAnchorElement.prototype.click = async function () {
+                resolve([this.download, [...new Uint8Array(await blobs.get(this.href).arrayBuffer())]]);
+            }));
+        }""")
+        self.press("s")
+        name, content = self.page.evaluate("window.saved")
+        path.write_bytes(bytes(content))
+        return name
 
     def text(self, element):
         return self.page.text_content(f"#{element}")

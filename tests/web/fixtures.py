@@ -51,7 +51,8 @@ def desk(browser):
     )
     for each in desks:
         each.page.context.close()
-    assert ([fault for each in desks for fault in each.faults], injected) == ([], 0)
+    faults = [fault for each in desks for fault in each.faults]
+    assert not faults and not injected, (faults, injected)
 
 
 @pytest.fixture

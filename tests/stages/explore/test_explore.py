@@ -153,17 +153,20 @@ def test_200_findings_without_images_are_a_table(ward_table, desk, link_to):
     tab.page.wait_for_selector("#detail[open]")
     assert tab.page.locator("#about tr.present").count() == 7 and not tab.page.is_visible("#stage")
     assert not [url for url in tab.requests if "/cases/" in url]
+    assert ids(client_of(ward_table), text="rare sign 184") == ["ill36"]
 
 
 def test_long_ids_leave_the_labels_on_a_phone_and_an_unknown_order_is_the_first(practice, desk, link_to):
     def lengthen(route):
-        answer = route.fetch().json()
+        answer = client_of(practice).post("/rows", json={}).json()
+        answer["version"] = version
         for tile in answer["tiles"]:
             tile.update({name: "1" * 40 + tile[name] for name in ("image_id", "patient_id")})
         route.fulfill(json=answer)
 
     tab = desk(link_to(app_for(practice)), viewport={"width": 390, "height": 800})
     tab.wait()
+    version = tab.page.evaluate("setup.version")
     tab.page.route("**/rows", lengthen)
     tab.page.goto(tab.page.url + "#layout=table&order=gone")
     labels = tab.page.locator("#results td:text-is('Pneumonia')").first.bounding_box()
