@@ -1,4 +1,5 @@
 import json
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ MEASURED_ON = Hashes(labels="a", pixels="b", selection="c")
 
 
 class Measured(Summary):
+    stage: ClassVar[str] = "audit"
+
     run: int = 0
     score: Figure = 0.5
 

@@ -36,10 +36,10 @@ def test_test_labels_reach_neither_the_model_nor_its_thresholds(phantom_dataset,
     shutil.rmtree(CuratedDataset(dataset).layout.cache("benchmark"))
     true_rows = CuratedDataset.rows
 
-    def with_test_labels_reversed(self):
-        rows = true_rows(self)
+    def with_test_labels_reversed(self, **options):
+        rows = true_rows(self, **options)
         is_test = rows["split"] == "test"
-        for finding in self.schema.names:
+        for finding in rows.columns.intersection(self.schema.names):
             rows.loc[is_test, finding] = rows.loc[is_test, finding].to_numpy()[::-1]
         return rows
 

@@ -59,7 +59,7 @@ def test_corrected_findings_imply_others_and_unknown_words_are_pointed_out(clini
         ({"no_finding": 1, **dict.fromkeys(SIX[1:], 0)}, ()),
         ({"no_finding": 0, "lung_cancer": 1}, ("pnuemonia",)),
     ]
-    assert "outside the six: 'pnuemonia'" in result["warnings"][0]
+    assert "outside the dataset's: 'pnuemonia'" in result["warnings"][0]
 
 
 def test_a_row_sent_again_withdraws_the_findings_that_it_no_longer_names(clinic):

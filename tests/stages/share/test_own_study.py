@@ -22,7 +22,13 @@ def study(corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     patients = [{"patient_id": 90_001 + n, "ward": "AB"[n % 2], "mrn": f"MRN-77{n:04d}"} for n in range(50)]
     pd.DataFrame(patients).to_csv(folder / "wards.csv", index=False)
-    options = {"findings": FINDINGS, "split": "official", "where": "age>=25", "join": folder / "wards.csv"}
+    options = {
+        "findings": FINDINGS,
+        "split": "official",
+        "where": "age>=25",
+        "join": folder / "wards.csv",
+        "join_columns": "ward,mrn",
+    }
     curate.build("chestxray14", source=corpus("chestxray14"), out=folder / "dataset", **options)
     return folder / "dataset"
 
@@ -65,7 +71,12 @@ def test_a_restricted_corpus_publishes_no_identifier_typed_in_a_condition(
 
 
 def test_a_condition_on_a_withheld_attribute_is_withheld_with_it(study, corpus, tmp_path):
-    options = {"join": study.with_name("wards.csv"), "where": "mrn!=MRN-770003", "labels_only": True}
+    options = {
+        "join": study.with_name("wards.csv"),
+        "join_columns": "mrn",
+        "where": "mrn!=MRN-770003",
+        "labels_only": True,
+    }
     curate.build("chestxray14", source=corpus("chestxray14"), out=tmp_path / "out", **options)
 
     preview = Path(curate.push(tmp_path / "out", REPO_ID, dry_run=True)["preview"])
