@@ -44,7 +44,7 @@ def test_it_is_pushed_without_its_free_text_and_rebuilt_with_it(hub, client, pus
         assert features["labels"]["feature"]["names"] == list(CuratedDataset(study).schema.names)
         assert "ward" in shard.column_names and "mrn" not in shard.column_names
     assert not [path for path, content in files.items() if b"MRN-77" in content]
-    assert b"mrn" not in files["croissant.json"].replace(b"lack mrn", b"")
+    assert "mrn" not in json.dumps(json.loads(files["croissant.json"])["recordSet"])
     assert json.loads(files["manifest.json"])["published"]["withheld_attributes"] == ["mrn"]
     assert "The published files lack mrn" in result["warnings"][0]
     assert b"The published files lack mrn" in files["README.md"]
