@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from curate.vocabulary import paper_schema
+from curate.schema import Schema
+from curate.vocabulary import is_paper, paper_schema
 
 _REVISED = "shown as a viewer shows it, which release 0.1.0 did not"
 
@@ -44,6 +45,11 @@ def ledger(file: pq.ParquetFile, columns: list[str] | None) -> pa.Table:
 def also_fingerprinted(rows: pd.DataFrame) -> list[str]:
     """Format 2 hashed the IDs of the pictures that format 1 had misread. They go with the next build."""
     return rows.loc[rows["detail"] == _REVISED, "image_id"].tolist()
+
+
+def findings_in_pack_name(schema: Schema) -> tuple[str, ...]:
+    """Browsers keep a reader's work under the pack's name, which in format 1 had no findings in it."""
+    return () if is_paper(schema) else schema.names
 
 
 def review_tables(connection: sqlite3.Connection, pictures_table: str, *, write: bool) -> None:

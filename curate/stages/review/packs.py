@@ -23,6 +23,7 @@ from curate.stages.review.journals import first_problem, load_journal, store_jou
 from curate.stages.review.page import Json, describe_cases, render_page
 from curate.stages.review.population import Population
 from curate.stages.review.spreadsheets import worksheet
+from curate.store import migrate
 from curate.web.pictures import Picture
 from curate.wording import listed
 
@@ -157,7 +158,8 @@ def _pack_name(log: ReviewLog, simulated: bool) -> str | None:
 
     One with other findings asks other questions, and does not.
     """
-    return next((hash_values(case.key, simulated, *log.schema.names)[:16] for case in log.all(Case)), None)
+    findings = migrate.findings_in_pack_name(log.schema)
+    return next((hash_values(case.key, simulated, *findings)[:16] for case in log.all(Case)), None)
 
 
 def is_saved_from_pack(path: Path) -> bool:

@@ -96,7 +96,7 @@ def test_a_file_that_was_tried_as_simulated_imports_for_real(clinic, saved, tria
             store_journal(log, read_saved_verdicts(saved).journal, "A", True, "pack")
     added = [curate.review_import(clinic, saved, simulated=trial)["added"] for trial in (False, True, False)]
     summary = curate.review_summary(clinic)
-    assert added == [2, 0, 0]
+    assert added == [1, 0, 0]
     assert (summary["simulated"], summary["verdicts"], summary["simulated_left_out"]) == (False, 1, 1)
 
 
