@@ -1,5 +1,6 @@
 """From second opinions to ranked doubts, and a verdict on how far each finding's ranking can be trusted."""
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ DIRECTIONS = {1: "doubtful_positive", 0: "possibly_missed"}
 GOOD, FAIR = 0.75, 0.60
 # Past this many labels the whole table would take gigabytes, so each queue keeps its head and its flags.
 MOST_LABELS, QUEUE_HEAD = 6_000_000, 1_000
+# cleanlab keeps the arrays that it works on in global variables, so threads must take turns.
+_CLEANLAB = Lock()
 _COLUMNS = {
     **{"image_id": "str", "finding": "str", "given": "int8", "probability": "float64", "doubt": "float64"},
     **{"flagged": "bool", "direction": "str", "rank": "int32", "split": "str"},
@@ -91,7 +94,8 @@ def _cleanlab_flags(given: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Confident learning finds its own thresholds, which suits a model of unknown calibration."""
     from cleanlab.filter import find_label_issues
 
-    return find_label_issues(given, np.column_stack([1 - probability, probability]), n_jobs=1)
+    with _CLEANLAB:
+        return find_label_issues(given, np.column_stack([1 - probability, probability]), n_jobs=1)
 
 
 def _ranked(queue: pd.DataFrame, *, whole: bool) -> pd.DataFrame:

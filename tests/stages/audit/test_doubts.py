@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,6 +78,22 @@ def test_the_flags_on_a_user_s_predictions_are_cleanlabs(ranked):
     expected = find_label_issues(rows["given"].to_numpy(int), both, n_jobs=1)
     assert expected.any()
     assert rows["flagged"].tolist() == expected.tolist()
+
+
+def test_findings_never_share_cleanlab_which_is_not_safe_between_threads(monkeypatch):
+    inside, together = [], []
+
+    def slowly(labels, *_, **__):
+        inside.append(1)
+        time.sleep(0.05)
+        together.append(len(inside))
+        inside.pop()
+        return np.zeros(len(labels), bool)
+
+    monkeypatch.setattr("cleanlab.filter.find_label_issues", slowly)
+    targets = np.random.default_rng(0).integers(0, 2, (600, 6)).astype(float)
+    rank(make_rows(), paper_schema(), targets, 0.3 + 0.4 * targets)
+    assert together == [1] * 6
 
 
 def test_auroc_equals_scikit_learns_and_repeats_of_a_patient_do_not_narrow_it():
