@@ -186,7 +186,7 @@ class CuratedDataset:
 
     @cached_property
     def _checksums(self) -> dict[Path, str | None]:
-        stored = (*self.manifest.shards, *self.manifest.pruned_shards)
+        stored = self.manifest.stored_shards
         shards = {self.layout.root / shard.path: shard.sha256 for shard in stored}
         return {self.layout.ledger: self.manifest.ledger_sha256, **shards}
 

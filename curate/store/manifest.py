@@ -155,6 +155,11 @@ class Manifest(_Frozen):
             configs.append({"config_name": config, "data_files": files})
         return {"configs": configs}
 
+    @property
+    def stored_shards(self) -> tuple[Shard, ...]:
+        """Every shard in the folder, those of pruned pictures too."""
+        return (*self.shards, *self.pruned_shards)
+
     def shards_of(self, config: str) -> list[Shard]:
         return [shard for shard in self.shards if config == "unbalanced" or not shard.balanced_out]
 

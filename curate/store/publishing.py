@@ -112,7 +112,7 @@ def write_local(layout: Layout, facts: dict[str, object]) -> None:
 def _remove_stale_files(layout: Layout) -> None:
     """Delete earlier shards and killed writers' leftovers. Files of other names are the user's."""
     manifest = parse_manifest(layout.manifest.read_bytes(), str(layout.manifest))
-    current = {layout.root / shard.path for shard in (*manifest.shards, *manifest.pruned_shards)}
+    current = {layout.root / shard.path for shard in manifest.stored_shards}
     ours = "*-[0-9][0-9][0-9][0-9][0-9]-" + "[0-9a-f]" * 16
     found = {*layout.data.glob(f"{ours}.parquet"), *layout.pruned_pictures.glob(f"{ours}.pictures")}
     for path in (found - current).union(layout.data.glob(f".*{PARTIAL_SUFFIX}")):

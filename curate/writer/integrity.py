@@ -19,7 +19,7 @@ def check_files(dataset: CuratedDataset) -> list[Check]:
     for decisions in DECISIONS:
         decisions.require_intact(dataset)
     root, manifest = dataset.layout.root, dataset.manifest
-    checksums = {shard.path: shard.sha256 for shard in (*manifest.shards, *manifest.pruned_shards)}
+    checksums = {shard.path: shard.sha256 for shard in manifest.stored_shards}
     checksums[dataset.layout.ledger.name] = manifest.ledger_sha256 or ""
     faults = []
     with progress_bar("Checking files", len(checksums), "files") as advance:

@@ -124,7 +124,7 @@ class Writer:
                 "shorter_side": images.shorter_sides(rows["image_id"]) if images else None,
             }
         )
-        written = (*earlier.manifest.shards, *earlier.manifest.pruned_shards) if earlier else ()
+        written = earlier.manifest.stored_shards if earlier else ()
         fields = {
             "fingerprint": hashes.fingerprint(),
             "hashes": hashes,

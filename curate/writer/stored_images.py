@@ -19,7 +19,7 @@ class StoredImages:
         self.places = {
             prefix + image_id: (prefix, shard, group, row)
             for prefix, dataset in datasets.items()
-            for shard in (*dataset.manifest.shards, *dataset.manifest.pruned_shards)
+            for shard in dataset.manifest.stored_shards
             for group, image_ids in enumerate(dataset.row_groups(shard))
             for row, image_id in enumerate(image_ids)
         }
