@@ -1,15 +1,14 @@
-"""Rewrite the table of warning rules in docs/cards.md from the code: `python -m cards.rules`."""
+"""Rewrite the tables in docs/reference/warnings.md from the code: `python -m cards.rules`."""
 
-import re
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
 from curate.stages.cards.document import CHAPTER_OF
-from curate.stages.cards.markdown import code, table
 from curate.stages.cards.section import Rule
 
-PAGE = Path(__file__).parents[1] / "docs" / "cards.md"
-_TABLE = re.compile(r"^\| Rule \| Severity .*\n(?:\|.*\n)*", re.MULTILINE)
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "warnings.md"
+_HEADER = "| Warning | Raised when |\n|---|---|\n"
 
 
 def declared_rules() -> list[Rule]:
@@ -18,17 +17,18 @@ def declared_rules() -> list[Rule]:
     return sorted(rules, key=lambda rule: (-rule.severity, rule.name))
 
 
-def _effect(rule: Rule) -> str:
-    return "; ".join([*rule.rules_out, *["the verdict fit"] * rule.casts_doubt])
+def _row(rule: Rule) -> str:
+    ruled_out = "; ".join([*rule.rules_out, *["`fit`"] * rule.casts_doubt])
+    return f"| `{rule.name}` | {rule.raised_when}{ruled_out and f' **Rules out** {ruled_out}.'} |\n"
 
 
 def with_current_rules(page: str) -> str:
-    rows = [
-        [code(rule.name), rule.severity.name.capitalize(), rule.raised_when, _effect(rule)]
-        for rule in declared_rules()
+    """The page's introduction, followed by a table for each severity."""
+    tables = [
+        f"\n## {severity.name.capitalize()}\n\n{_HEADER}{''.join(map(_row, rules))}"
+        for severity, rules in groupby(declared_rules(), lambda rule: rule.severity)
     ]
-    text = table(["Rule", "Severity", "Raised when", "Rules out"], rows, text_columns=4, folded=False)
-    return _TABLE.sub(lambda _: str(text).lstrip(), page)
+    return page.partition("\n## ")[0] + "".join(tables)
 
 
 if __name__ == "__main__":
