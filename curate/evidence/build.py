@@ -10,6 +10,8 @@ from curate.schema import Notice
 
 # A table beside the summary: `image_id` and `treatment`, for the whole corpus, where it labels any.
 TREATMENTS = "treatments"
+# A merge's table of the same columns, for the images whose source does not label a treatment.
+TREATMENTS_UNKNOWN = "treatments_unknown"
 
 
 @dataclass(frozen=True)

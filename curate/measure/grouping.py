@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from curate.errors import UsageError
-from curate.evidence.build import TREATMENTS, BuildSummary
 from curate.evidence.shortcuts import SOURCES_TABLE, ShortcutsSummary
 from curate.evidence.subgroups import BY_AGE, BY_SEX, BY_SEX_AND_AGE, Subgroup
 from curate.groups import attribute_groups
@@ -57,10 +56,7 @@ def as_presence(labels: np.ndarray) -> pd.Categorical:
 
 def _devices(dataset: CuratedDataset, rows: pd.DataFrame) -> dict[str, pd.Categorical]:
     """Tubes, lines and the like, which a corpus may label although the dataset has them as no finding."""
-    marks = {}
-    if (build := dataset.evidence(BuildSummary)) and build.has_table(TREATMENTS):
-        for name, images in build.table(TREATMENTS).groupby("treatment")["image_id"]:
-            marks[str(name)] = pd.Index(images).get_indexer(rows["image_id"]) >= 0
+    marks = dataset.treatments(rows["image_id"])
     if (name := vocabulary().roles.devices) in rows:
         marks[name] = rows[name].to_numpy(float, na_value=np.nan)
     return {name: as_presence(each) for name, each in marks.items() if name not in dataset.schema.names}

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from curate.errors import DataError
 from curate.evidence.base import Summary
+from curate.evidence.build import TREATMENTS, TREATMENTS_UNKNOWN, BuildSummary
 from curate.schema import ESTIMATED, Status
 from curate.store import migrate
 from curate.store.checksums import Damaged, is_intact, require_seal
@@ -115,6 +116,16 @@ class CuratedDataset:
     def targets(self, rows: pd.DataFrame) -> np.ndarray:
         """`rows` by findings as 1, 0 or NaN (unlabelled), under this dataset's `uncertain` policy."""
         return self.schema.targets(rows, self.settings.uncertain)
+
+    def treatments(self, image_ids: pd.Series) -> dict[str, np.ndarray]:
+        """For each treatment that the corpus labels, the images as 1, 0 or NaN (unlabelled)."""
+        build, shown = self.evidence(BuildSummary), dict[str, np.ndarray]()
+        for table, value in ((TREATMENTS, 1), (TREATMENTS_UNKNOWN, np.nan)):
+            if build and build.has_table(table):
+                for name, images in build.table(table).groupby("treatment")["image_id"]:
+                    listed = pd.Index(images).get_indexer(image_ids) >= 0
+                    shown[name] = np.where(listed, value, shown.get(name, 0.0))
+        return shown
 
     def shards(self, config: str = "unbalanced") -> list[Shard]:
         return self.manifest.shards_of(config)

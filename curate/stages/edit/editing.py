@@ -3,7 +3,7 @@
 import pandas as pd
 
 from curate.cohort.rules import Cohort
-from curate.evidence.build import TREATMENTS, BuildSummary
+from curate.evidence.build import TREATMENTS, TREATMENTS_UNKNOWN, BuildSummary
 from curate.schema import Status
 from curate.store import CuratedDataset
 from curate.store.checksums import Damaged
@@ -44,5 +44,7 @@ def _as_built(dataset: CuratedDataset) -> Contents:
         described={name: getattr(dataset.manifest, name) for name in _DESCRIBED},
         measured=build.summary.model_copy(update={"validation": of_the_source}),
         local=dataset.local,
-        tables={TREATMENTS: build.table(TREATMENTS)} if build.has_table(TREATMENTS) else {},
+        tables={
+            name: build.table(name) for name in (TREATMENTS, TREATMENTS_UNKNOWN) if build.has_table(name)
+        },
     )

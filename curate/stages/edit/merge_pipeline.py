@@ -8,7 +8,7 @@ from curate.errors import DataError
 from curate.evidence.build import Balancing, BuildSummary
 from curate.files import hash_values
 from curate.schema import UNCERTAIN
-from curate.stages.edit.merging import merge_rows
+from curate.stages.edit.merging import merge_rows, merge_treatments
 from curate.store import BuildSettings, CuratedDataset
 from curate.store.about import About, Licence, Mapped
 from curate.store.manifest import Merge, MergedSource
@@ -51,9 +51,8 @@ class Merger:
             if settings.labels_only
             else StoredImages({f"{name}/": each for name, each in self.datasets.items()})
         )
-        self.writer.write(
-            Contents(as_ledger(merged.table, cohort), cohort, images, described, measured, dict(local))
-        )
+        ledger, tables = as_ledger(merged.table, cohort), merge_treatments(self.datasets)
+        self.writer.write(Contents(ledger, cohort, images, described, measured, dict(local), tables))
         return True
 
     def _settings(self) -> BuildSettings:

@@ -8,6 +8,7 @@ import pandas as pd
 from curate.cohort.rules import any_is
 from curate.corpora import labels
 from curate.errors import DataError
+from curate.evidence.build import TREATMENTS, TREATMENTS_UNKNOWN
 from curate.files import hash_values
 from curate.schema import (
     FILE_FACTS,
@@ -64,6 +65,18 @@ def merge_rows(
     return Merged(table, schema, _notices(table, kept_as, datasets, schema))
 
 
+def merge_treatments(datasets: Mapping[str, CuratedDataset]) -> dict[str, pd.DataFrame]:
+    """The build's tables of treatments. One that a source does not label is unknown on its images."""
+    parts = []
+    for source, dataset in datasets.items():
+        image_ids = dataset.ledger(["image_id"])["image_id"]
+        parts.append(pd.DataFrame(dataset.treatments(image_ids), source + "/" + image_ids))
+    shown = pd.concat(parts).melt(var_name="treatment", ignore_index=False).reset_index()
+    value = shown.pop("value")
+    tables = {TREATMENTS: shown[value == 1], TREATMENTS_UNKNOWN: shown[value.isna()]}
+    return {name: table for name, table in tables.items() if len(table)}
+
+
 def _findings(
     datasets: Mapping[str, CuratedDataset], in_use: Collection[str]
 ) -> tuple[list[Finding], dict[str, dict[str, str]]]:
@@ -87,7 +100,9 @@ def _rows(source: str, dataset: CuratedDataset, names: dict[str, str]) -> pd.Dat
     ledger, rows = dataset.ledger(), dataset.rows().drop(columns=["labels", "age_group"])
     pruned = ledger["status"].isin([Status.PRUNED, *([_PRUNED_THERE] if dataset.manifest.merge else [])])
     rows = pd.concat([rows, ledger.loc[pruned, rows.columns].assign(status=_PRUNED_THERE)])
-    rows = rows.merge(ledger.filter(["image_id", "detail", *HASHES, *FILE_FACTS]), on="image_id")
+    rows = rows.merge(
+        ledger.filter(["image_id", "detail", "source_path", *HASHES, *FILE_FACTS]), on="image_id"
+    )
     rows["detail"] = rows["detail"].mask(rows["status"] == _PRUNED_THERE, f"pruned in {source}")
     if rows["source_sha256"].isna().all():
         # Without images, the corpus and its own ID stand for the picture, whatever its folder is called.

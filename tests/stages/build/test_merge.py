@@ -1,5 +1,6 @@
 """`curate merge`."""
 
+import re
 import shutil
 
 import datasets
@@ -128,3 +129,23 @@ def test_two_labels_only_builds_of_one_corpus_share_their_images(corpus, build, 
     one, other = (build(corpus, name, labels_only=True, seed=seed) for name, seed in (("a", 1), ("b", 2)))
     result = curate.merge(one.folder, other.folder, out=tmp_path / "both")
     assert result["flow"]["kept"] == result["flow"]["duplicate"] == len(one.rows())
+
+
+def test_a_merge_keeps_file_names_and_counts_a_treatment_only_where_it_is_labelled(corpus, tmp_path):
+    raw = write_ward(tmp_path / "raw-ward")
+    table = pd.read_csv(raw / "t.csv", dtype=str)
+    table.loc[table.index[table["l"] == "ill"][:40], "l"] += "|chest tube"
+    table.to_csv(raw / "t.csv", index=False)
+    (raw / "ward.yaml").write_text(WARD + "other_terms: [chest tube]\n")
+    curate.build(raw / "ward.yaml", source=raw, out=tmp_path / "ward", balance="none")
+    curate.build("chestxray14", source=corpus, out=tmp_path / "nih", balance="none")
+    curate.merge(tmp_path / "nih", tmp_path / "ward", out=tmp_path / "both")
+    (tmp_path / "drop.csv").write_text("image_id\nnih/00000002_000\n")
+    curate.prune(tmp_path / "both", list=tmp_path / "drop.csv")
+
+    both = CuratedDataset(tmp_path / "both")
+    ledger = both.ledger().set_index("image_id", drop=False)
+    assert ledger.loc["nih/00000001_000", "source_path"] == "images/00000001_000.png"
+    drains = pd.Series(both.treatments(ledger["image_id"])["chest_drain"], ledger["source"])
+    assert drains["nih"].isna().all() and drains["ward"].value_counts().to_dict() == {1: 40, 0: 20}
+    assert re.search(r"Chest drain +\| +40 of 54 .*\| +0 of 6 ", both.layout.readme.read_text())

@@ -1,14 +1,14 @@
 """Treatment in the picture: a drain or a line that gives a disease away, counted from the labels alone."""
 
 from collections.abc import Collection
+from itertools import product
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from curate.evidence.build import TREATMENTS, BuildSummary
+from curate.evidence.build import BuildSummary
 from curate.schema import Status
-from curate.stages.cards.census import Mask, Share
+from curate.stages.cards.census import Share
 from curate.stages.cards.contrasts import FOLD, Contrast
 from curate.stages.cards.markdown import count, listed, percent
 from curate.stages.cards.section import Section, Use, caution
@@ -29,16 +29,17 @@ IN_THE_PICTURE = caution(
 
 
 def gather(section: Section) -> dict[str, object] | None:
-    census, corpus = section.census, _labelled_treatments(section)
-    masks = {title: _among(census.rows["image_id"], images) for title, images in corpus.items()}
-    masks = {title: mask for title, mask in (masks | _devices(section)).items() if mask.any()}
+    census, corpus = section.census, _labelled_treatments(section, section.census.rows["image_id"])
+    masks = {title: shown for title, shown in (corpus | _devices(section)).items() if (shown == 1).any()}
     diseases = [name for name in section.leading if name in census.diseases and not _treats(section, name)]
-    pairs = [
-        Contrast(name, title, census.share(mask, ill), title, census.share(mask, census.known[name] & ~ill))
-        for name in diseases
-        for title, mask in masks.items()
-        if (mask & (ill := census.positive[name])).any() and (census.known[name] & ~ill).any()
-    ]
+    pairs = []
+    for name, (title, shown) in product(diseases, masks.items()):
+        # An image whose source does not label the treatment is on neither side.
+        treated, known = shown == 1, census.known[name] & ~np.isnan(shown)
+        ill, rest = known & census.positive[name], known & ~census.positive[name]
+        if (treated & ill).any() and rest.any():
+            high, low = census.share(treated, ill), census.share(treated, rest)
+            pairs.append(Contrast(name, title, high, title, low))
     pairs.sort(key=lambda pair: -pair.least_fold)
     telling = [pair for pair in pairs if _is_telling(pair)]
     _offer_facts(section, diseases, [*telling, *pairs], masks)
@@ -47,10 +48,11 @@ def gather(section: Section) -> dict[str, object] | None:
         return None
     usable = section.ledger["status"].isin([Status.OTHER_VIEW, Status.EXCLUDED_BY_SOURCE]).eq(False)
     images = section.dataset.ledger(["image_id"])["image_id"][usable] if corpus else None
+    in_corpus = {} if images is None else _labelled_treatments(section, images)
     return {
         "telling": [_row(section, pair) for pair in telling],
         "others": [_row(section, pair) for pair in pairs if pair not in telling],
-        "in_corpus": [] if images is None else [(t, int(_among(images, corpus[t]).sum())) for t in corpus],
+        "in_corpus": [(title, int((shown == 1).sum())) for title, shown in in_corpus.items()],
         "unlabelled": [
             each.title.lower() for each in vocabulary().treatments.values() if each.title not in masks
         ],
@@ -61,26 +63,20 @@ def gather(section: Section) -> dict[str, object] | None:
     }
 
 
-def _labelled_treatments(section: Section) -> dict[str, list[str]]:
-    """The corpus's images that show each treatment, by its title."""
+def _labelled_treatments(section: Section, image_ids: pd.Series) -> dict[str, np.ndarray]:
+    """`CuratedDataset.treatments`, by their titles."""
     build = section.dataset.evidence(BuildSummary)
-    if build is None or build.out_of_date or not build.has_table(TREATMENTS):
+    if build is None or build.out_of_date or not (shown := section.dataset.treatments(image_ids)):
         return {}
     section.files_read.add(f"evidence/{build.name}/")
-    images = build.table(TREATMENTS).groupby("treatment")["image_id"].agg(list)
-    return {each.title: images[name] for name, each in vocabulary().treatments.items() if name in images}
+    return {each.title: shown[name] for name, each in vocabulary().treatments.items() if name in shown}
 
 
-def _among(images: pd.Series, chosen: list[str]) -> Mask:
-    """`isin` would first turn each of `chosen` into an Arrow scalar."""
-    return pc.is_in(pa.array(images), pa.array(chosen, pa.large_string())).to_numpy(zero_copy_only=False)
-
-
-def _devices(section: Section) -> dict[str, Mask]:
+def _devices(section: Section) -> dict[str, np.ndarray]:
     name = vocabulary().roles.devices
     if name not in section.rows:
         return {}
-    return {vocabulary().findings[name].title.capitalize(): section.census.where(name, 1)}
+    return {vocabulary().findings[name].title.capitalize(): section.census.where(name, 1).astype(float)}
 
 
 def _treats(section: Section, finding: str) -> bool:
