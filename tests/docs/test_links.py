@@ -30,9 +30,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(links(ROOT / "README.md"))
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES[1:]} <= set(links(ROOT / "README.md"))
 
 
 def test_the_api_page_names_everything_public():
-    text = (ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "reference" / "python-api.md").read_text(encoding="utf-8")
     assert [name for name in curate.__all__ if not re.search(rf"`(curate\.)?{name}\b", text)] == []

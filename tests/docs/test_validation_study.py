@@ -70,8 +70,8 @@ def hospital(sample_data, tmp_path):
 
 def test_three_commands_lead_from_an_export_to_a_report_that_names_nobody(hospital, cli, monkeypatch):
     monkeypatch.chdir(hospital)
-    steps = commands(ROOT / "docs" / "validation-study.md")
-    assert len(steps) == 3
+    steps = commands(ROOT / "docs" / "validate-a-model.md")[-3:]
+    assert [words[0] for words in steps] == ["build", "predict", "evaluate"]
     for words in steps:
         outcome = cli(*words)
         assert outcome.exit_code == 0, outcome.stderr
