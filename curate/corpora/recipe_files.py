@@ -83,7 +83,7 @@ def parse_recipe(content: bytes, path: Path) -> Recipe:
     except ValidationError as error:
         problems = "".join(f"\n  {_describe_field(problem)}" for problem in error.errors()[:10])
         raise DataError(
-            f"{path} is not a valid recipe (docs/own-data.md lists its keys):{problems}"
+            f"{path} is not a valid recipe (docs/reference/recipes.md lists its keys):{problems}"
         ) from None
 
 

@@ -52,7 +52,7 @@ def _heading(draft: Draft) -> Iterator[str]:
     origin = _quote(draft.file) if draft.file else draft.origin
     yield from _comment(
         f"Drafted by curate from {origin}, with {counted(draft.rows, 'row')}. Every line is a "
-        "guess: read it through before you build. curate's docs/own-data.md explains each key."
+        "guess: read it through before you build. curate's docs/reference/recipes.md explains each key."
     )
     for question in [*draft.doubts, *draft.questions]:
         yield "#"

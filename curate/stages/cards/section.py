@@ -56,7 +56,7 @@ class Use(StrEnum):
 
 @dataclass(frozen=True)
 class Rule:
-    """A warning, declared once, in the module that tests for it. The verdicts and docs/cards.md follow."""
+    """A warning, declared once, in the module that tests for it. The verdicts and the manual follow."""
 
     severity: Severity
     name: str
