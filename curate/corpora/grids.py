@@ -11,7 +11,6 @@ import re
 import zipfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -24,6 +23,7 @@ from curate.vocabulary import word_key
 
 LARGEST_TABLE_BYTES = 4 * 1024**3
 LONGEST_LINE = 1024**2
+_BLOCK = 2**15
 HEADER_SEARCH_ROWS = 50
 DELIMITERS = ",;\t|"
 OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -58,21 +58,29 @@ def unpacked(stream: IO[bytes], label: str) -> tuple[IO[bytes], str]:
 
 
 def text_lines(stream: IO[bytes], label: str) -> Iterator[str]:
-    size = 0
+    return chain.from_iterable(_blocks_of_lines(stream, label))
+
+
+def _blocks_of_lines(stream: IO[bytes], label: str) -> Iterator[list[str]]:
+    """Checked a block at a time, since a step in Python for each line would cost as much as parsing it."""
+    size = count = 0
     with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
-        for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), 1):
-            if not line.isascii() and UNDECODED.search(line):
+        while block := text.read(_BLOCK) + text.readline(LONGEST_LINE):
+            lines = io.StringIO(block, newline="").readlines()
+            try:
+                block.encode()
+            except UnicodeEncodeError:
+                number = next(n for n, line in enumerate(lines, count + 1) if UNDECODED.search(line))
                 raise DataError(
                     f"{label} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx. The first character "
                     f"in another encoding is in line {number}."
-                )
-            size += len(line)
-            if len(line) == LONGEST_LINE:
+                ) from None
+            if len(lines[-1]) >= LONGEST_LINE:
                 raise DataError(f"{label} has a line of over {LONGEST_LINE:,} characters; it is no table.")
-            if size > LARGEST_TABLE_BYTES:
-                _refuse_oversize(size, label)
+            size, count = size + len(block), count + len(lines)
+            _refuse_oversize(size, label)
             # Files that were joined end to end bring their byte-order marks with them.
-            yield line.removeprefix("\ufeff")
+            yield [line.removeprefix("\ufeff") for line in lines] if "\ufeff" in block else lines
 
 
 def delimited_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> Grid:

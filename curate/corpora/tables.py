@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import IO
 from xml.etree.ElementTree import ParseError
@@ -131,9 +132,10 @@ def _collect(grid: Grid, positions: dict[str, int], label: str) -> pd.DataFrame:
     numbers: list[int] = []
     chunks: dict[str, list[pa.Array]] = {key: [] for key in positions}
     while chunk := list(islice(rows, _CHUNK_ROWS)):
-        numbers += [number for number, _ in chunk]
+        chunk_numbers, cells = zip(*chunk, strict=True)
+        numbers += chunk_numbers
         for key, position in positions.items():
-            chunks[key].append(pa.array([row[position] for _, row in chunk], pa.large_string()))
+            chunks[key].append(pa.array([*map(itemgetter(position), cells)], pa.large_string()))
     return _frame({key: pa.chunked_array(chunks.pop(key), pa.large_string()) for key in positions}, numbers)
 
 
