@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from curate.checks.landmarks import Landmarks
+from curate.checks.copies import find_copies
+from curate.checks.landmarks import RECORD, Landmarks
 from curate.checks.thumbnails import Thumbnails
 from curate.evidence.audit import ImageChecks
 from curate.models.pixels import decode_grey
@@ -36,7 +37,8 @@ class InMemory:
 
 def check(rows: pd.DataFrame, images: list[np.ndarray]) -> tuple[pd.DataFrame, ImageChecks]:
     pngs = [cv2.imencode(".png", np.ascontiguousarray(image))[1].tobytes() for image in images]
-    return check_images(rows, *(InMemory(encoder.encode(pngs)) for encoder in (Thumbnails(), Landmarks())))
+    copies = find_copies(Landmarks().encode(pngs).view(RECORD)[:, 0])
+    return check_images(rows, InMemory(Thumbnails().encode(pngs)), copies)
 
 
 FAULTS = {

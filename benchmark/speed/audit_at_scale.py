@@ -1,7 +1,7 @@
-"""The whole `curate audit` command on 100,000 made-up rows, with what it takes from images cached.
+"""The whole `curate audit` command on 500,000 made-up rows, with what it takes from images cached.
 
-Thumbnails are random mixtures of the real sample's principal components. The films have no landmarks, since
-`benchmark.audit.copies_at_scale` times the search for copies. Setting up takes some minutes and 7 GB of disk.
+Thumbnails are random mixtures of the real sample's principal components. The cached search for copies found
+none: `benchmark.audit.copies_at_scale` times a search. Setting up takes some minutes and 4 GB of disk.
 """
 
 import multiprocessing
@@ -18,15 +18,16 @@ import pyarrow.parquet as pq
 import curate
 from benchmark.speed.harness import CURATE, Measurement, run, sample_data, scratch_folder
 from curate.api.auditing import DEFAULT_MODEL
-from curate.checks.landmarks import Landmarks
+from curate.cache_files import write_cached
 from curate.checks.thumbnails import SIDE, Thumbnails
 from curate.files import hash_file
 from curate.models.embeddings import Backbone, fill_cache
+from curate.stages.audit.duplicates import copies_path
 from curate.store import CuratedDataset
 from curate.store.checksums import seal
 from curate.store.shards import write_shard
 
-ROWS, FEATURES = 100_000, 1152
+ROWS, FEATURES = 500_000, 1152
 TERMS = ["No Finding", "Pneumonia", "Pneumothorax", "Cardiomegaly", "Nodule", "Effusion"]
 SHARES = [0.6, 0.04, 0.04, 0.1, 0.07, 0.15]
 PLACEHOLDER = cv2.imencode(".png", np.zeros((4, 4), np.uint8))[1].tobytes()
@@ -88,7 +89,9 @@ def prepare(folder: Path, rows: int) -> None:
     image_ids = dataset.rows()["image_id"]
 
     weights = random.standard_normal((rows, 400), np.float32)
-    fill_cache(dataset, image_ids, Landmarks())
+    write_cached(
+        copies_path(dataset), pd.DataFrame(columns=["one", "other", "score"], dtype=int).to_parquet()
+    )
     files = sorted((sample_data() / "nih-256" / "images").iterdir())
     real = (
         Thumbnails().encode([file.read_bytes() for file in files]).reshape(len(files), -1).astype(np.float32)

@@ -1,12 +1,34 @@
 """The table of a dataset's copies."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from curate.cache_files import is_whole, write_cached
+from curate.checks.copies import find_copies, gather_records
+from curate.checks.landmarks import Landmarks
+from curate.execution import Executor
+from curate.files import hash_values
+from curate.models.embeddings import fill_cache
 from curate.schema import IN_DATASET, Status
 from curate.store import CuratedDataset
+from curate.version import __version__
+
+
+def copies_within(dataset: CuratedDataset, image_ids: pd.Series, executor: Executor) -> pd.DataFrame:
+    """`find_copies` of all the dataset's images. Only other pictures make a later audit search again."""
+    if not is_whole(path := copies_path(dataset)):
+        landmarks = fill_cache(dataset, image_ids, Landmarks(), executor, description="Finding landmarks")
+        write_cached(path, find_copies(gather_records(landmarks.blocks())).to_parquet())
+    return pd.read_parquet(path)
+
+
+def copies_path(dataset: CuratedDataset) -> Path:
+    key = hash_values(dataset.manifest.hashes.pixels, Landmarks().key, __version__)
+    return dataset.layout.cache("copies") / f"{key[:32]}.parquet"
 
 
 def describe_copies(rows: pd.DataFrame, pairs: np.ndarray, scores: np.ndarray) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from curate.checks.copies import find_copies, gather_records
 from curate.checks.entries import BLANK_RANGE, COPY, IMAGE_CHECKS, Films, Scores
 from curate.checks.thumbnails import grey_range, shrink
 from curate.checks.usual_film import FEWEST_FRONTALS, UsualFilm
@@ -21,7 +20,7 @@ _COLUMNS = {
 
 
 def check_images(
-    rows: pd.DataFrame, thumbnails: CachedVectors, landmarks: CachedVectors
+    rows: pd.DataFrame, thumbnails: CachedVectors, found_twice: pd.DataFrame
 ) -> tuple[pd.DataFrame, ImageChecks]:
     """The table of flagged images, surest first within each issue, and its summary."""
     frontal = rows["view"].isin(["PA", "AP"]).to_numpy()
@@ -45,7 +44,6 @@ def check_images(
     odd = pd.DataFrame(found, columns=["position", "issue", "score"])
     odd["image_id"] = rows["image_id"].array[odd.pop("position").to_numpy(int)]
     odd = odd.assign(other_image_id=None, crosses_patients=False, crosses_splits=False)
-    found_twice = find_copies(gather_records(landmarks.blocks()))
     pairs = found_twice[["one", "other"]].to_numpy()
     shown = ~blank[pairs].any(axis=1)
     copies = duplicates.describe_copies(rows, pairs[shown], found_twice["score"].to_numpy()[shown])

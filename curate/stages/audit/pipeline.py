@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from curate.checks.landmarks import Landmarks
 from curate.checks.thumbnails import Thumbnails
 from curate.doubts.chances import ReaderModel
 from curate.doubts.readings import readings_of
@@ -22,7 +21,7 @@ from curate.stages.audit import probe
 from curate.stages.audit.contact_sheet import draw_contact_sheet
 from curate.stages.audit.context import LEDGER_COLUMNS, Context, folds_of_ledger
 from curate.stages.audit.doubts import common_enough, rank_doubts
-from curate.stages.audit.duplicates import dropped_copies
+from curate.stages.audit.duplicates import copies_within, dropped_copies
 from curate.stages.audit.expert_labels import check_flags, read_answers
 from curate.stages.audit.image_checks import check_images
 from curate.stages.audit.prediction_checks import gap_warnings, memorisation_warnings
@@ -84,10 +83,7 @@ def run_audit(
         thumbnails = fill_cache(
             dataset, rows["image_id"], Thumbnails(), executor, description="Reading images"
         )
-        landmarks = fill_cache(
-            dataset, rows["image_id"], Landmarks(), executor, description="Finding landmarks"
-        )
-        flags, images = check_images(rows, thumbnails, landmarks)
+        flags, images = check_images(rows, thumbnails, copies_within(dataset, rows["image_id"], executor))
         dropped = dropped_copies(dataset)
         flags = pd.concat([flags, dropped.astype(flags.dtypes)], ignore_index=True)
         images = images.model_copy(update={"dropped_as_exact_copies": len(dropped)})
