@@ -19,15 +19,17 @@ import pandas as pd
 from curate.cache_files import is_whole, remove_cached, write_cached, writing_cached
 from curate.execution import Executor, Threads, available_cores
 from curate.files import hash_values
-from curate.models.devices import Device, choose_device
+from curate.models.devices import choose_device
 from curate.models.pixels import decode_square
 from curate.progress import progress_bar
 from curate.store import CuratedDataset
 from curate.store.manifest import Shard
+from curate.store.shards import IMAGES_PER_ROW_GROUP
 
 # Raised whenever the same settings would give other vectors.
 CACHE_VERSION = 2
-IMAGES_PER_PACK = 256
+# Whole row groups, so that none is read twice.
+IMAGES_PER_PACK = 3 * IMAGES_PER_ROW_GROUP
 
 
 class Encoder(Protocol):
@@ -77,21 +79,20 @@ class Backbone:
 
     def load(self) -> tuple[Any, Any]:
         """The network and its device. Call it early to fail before long work if the weights are missing."""
-
         return _load(self.name, self.pretrained, self.size, self.seed, choose_device(self.bf16))
 
     def encode(self, pngs: Sequence[bytes]) -> np.ndarray:
         return at_unit_scale(self.features(pngs))
 
-    def features(self, pngs: Sequence[bytes]) -> np.ndarray:
+    def features(self, pngs: Iterable[bytes]) -> np.ndarray:
         """The network's own outputs, on which a head can be fitted that works as its last layer."""
-        (network, device), threads = self.load(), Threads(available_cores())
+        from curate.models.inference import features_of
+
+        network, device = self.load()
         if self._runs_in_int8:
-            quantised = _quantise(network, self.size)
+            quantised, threads = _quantise(network, self.size), Threads(available_cores())
             return np.stack(list(threads.map(lambda png: quantised.features(self._square(png)), pngs)))
-        return features_of(
-            threads.map(self._square, pngs), network, device, None if self.hide_centre else self.name
-        )
+        return features_of(pngs, network, device, None if self.hide_centre else self.name, self._square)
 
     def _square(self, png: bytes) -> np.ndarray:
         square = decode_square(png, self.size)
@@ -99,23 +100,6 @@ class Backbone:
             margin = round(self.size * (1 - self.hide_centre) / 2)
             square[margin : self.size - margin, margin : self.size - margin] = 0
         return square
-
-
-def features_of(squares: Iterable[np.ndarray], network: Any, device: Device, name: str | None) -> np.ndarray:
-    """Pooled features of grey squares, or those of the chest where `name` is one of the DINOv2 releases."""
-    import torch
-
-    from curate.models import dinov2
-    from curate.models.backbones import to_input
-
-    features = partial(dinov2.chest_features, network) if name in dinov2.ARCHITECTURES else network
-    # Small batches stay in a CPU's cache.
-    size, squares, outputs = 4 if device.name == "cpu" else 64, iter(squares), []
-    with torch.no_grad(), device.autocast():
-        # The outputs stay on the device, so that a GPU works while the next batch is decoded.
-        while batch := list(islice(squares, size)):
-            outputs.append(features(to_input(batch, network, device)).float())
-    return torch.cat(outputs).cpu().numpy()
 
 
 def at_unit_scale(features: np.ndarray) -> np.ndarray:
@@ -241,7 +225,6 @@ def has_bf16(executor: Executor) -> bool:
 
 
 def _runs_in_bf16(_: None) -> bool:
-
     return choose_device().bf16
 
 
@@ -300,14 +283,14 @@ def _missing_packs(dataset: CuratedDataset, wanted: pd.DataFrame, folder: Path) 
 def _encode_pack(dataset: CuratedDataset, encoder: Encoder, folder: Path, pack: _Pack) -> int:
     path = folder / f"{hash_values(pack.digests)[:32]}.npz"
     if not is_whole(path):
-        stored = dict(islice(dataset.images(pack.image_ids, [pack.shard]), len(pack.image_ids)))
-        pngs = [stored[image_id] for image_id in pack.image_ids]
+        # In the pack's own order, and read while the first ones are being encoded.
+        pngs = (png for _, png in islice(dataset.images(pack.image_ids, [pack.shard]), len(pack.image_ids)))
         arrays: dict[str, Any]
         if isinstance(encoder, Backbone):
             features = encoder.features(pngs)
             arrays = {"features": features, "vectors": at_unit_scale(features)}
         else:
-            arrays = {"vectors": encoder.encode(pngs)}
+            arrays = {"vectors": encoder.encode(list(pngs))}
         with writing_cached(path) as file:
             np.savez(file, digests=np.array(pack.digests), **arrays)
     return len(pack.digests)

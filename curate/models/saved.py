@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from curate.errors import DataError
 from curate.files import hash_file, write_atomically
 from curate.models.devices import choose_device
-from curate.models.embeddings import at_unit_scale, features_of
+from curate.models.embeddings import at_unit_scale
 from curate.models.heads import LinearHead
 from curate.models.pixels import Filter
 from curate.models.training_record import TrainingRecord
@@ -164,7 +164,7 @@ class SavedModel:
         """The probability of each finding, for grey squares of bytes."""
         from scipy.special import expit
 
-        from curate.models.training import logits_of
+        from curate.models.inference import features_of, logits_of
 
         network, head = self._loaded
         if head is None:
@@ -175,7 +175,6 @@ class SavedModel:
     @cached_property
     def device(self) -> Any:
         """In the precision at which its thresholds were fixed, where this machine has it."""
-
         return choose_device(None if self.description.precision == "bf16" else False)
 
     @cached_property

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from curate.errors import DataError
 from curate.execution import Threads
 from curate.models.backbones import to_input
 from curate.models.devices import Device, choose_device
+from curate.models.inference import logits_of
 from curate.models.schedule import Schedule
 from curate.models.squares import Squares
 from curate.progress import progress_bar, remark
@@ -73,13 +73,13 @@ class Trainer:
     def logits(self, pixels: Squares) -> torch.Tensor:
         """In full precision whatever that of training, so that every machine and timm repeat them."""
         self.network.eval()
-        outputs = []
         with progress_bar("Predicting", len(pixels)) as advance:
-            size = 4 * self.schedule.batch_size
-            for batch in np.split(np.arange(len(pixels)), range(size, len(pixels), size)):
-                outputs.append(logits_of(pixels.read(batch), self.network, Device(self.device.name)))
-                advance(len(batch))
-        return torch.cat(outputs)
+
+            def square(position: int) -> np.ndarray:
+                advance(1)
+                return pixels.read([position])[0]
+
+            return logits_of(range(len(pixels)), self.network, Device(self.device.name), square)
 
     def predict(self, pixels: Squares) -> np.ndarray:
         return expit(self.logits(pixels).numpy().astype(np.float64))
@@ -149,19 +149,6 @@ class Trainer:
                 self.optimiser.state[weight]["momentum_buffer"] = torch.empty_like(weight).copy_(momentum)
         remark(f"  resuming after epoch {len(state['history'])}")
         return state["history"], state["best"]
-
-
-@torch.no_grad()
-def logits_of(pixels: np.ndarray, network: Any, device: Device) -> torch.Tensor:
-    # Small batches stay in a CPU's cache.
-    size = 8 if device.name == "cpu" else len(pixels)
-    outputs = []
-    for start in range(0, len(pixels), size):
-        with device.autocast():
-            features = network.forward_features(to_input(pixels[start : start + size], network, device))
-        # The head runs at full precision: bf16 has too few values, and tied scores blunt a ranking.
-        outputs.append(network.forward_head(features.float()).cpu())
-    return torch.cat(outputs)
 
 
 def best_epoch(history: list[dict[str, float]]) -> int:
