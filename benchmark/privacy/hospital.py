@@ -28,14 +28,18 @@ from curate.store import CuratedDataset
 from tests.images.dicom_files import dicom
 
 FILMS, PLANTED, CONTROLS, TUNED_ON = 1000, 500, 50, 12
+# The search was changed after misses with seed 1, so its figures come from other names and places.
+SEED = 2
 # A shorter word turns up by chance among the bytes of a picture.
 NAMES = [name for name in f"{SURNAMES} {GIVEN_NAMES}".split() if len(name) > 6]
 DOCTOR, DATE = "Thistlewood", "20230914"
 
 
-def film(originals: list[np.ndarray], number: int) -> tuple[np.ndarray, np.ndarray, Planted | None]:
+def film(
+    originals: list[np.ndarray], number: int, seed: int = SEED
+) -> tuple[np.ndarray, np.ndarray, Planted | None]:
     """The film without a name and with it."""
-    random = np.random.default_rng([1, number])
+    random = np.random.default_rng([seed, number])
     shift = np.float32([[1, 0, number // len(originals) - 28], [0, 1, random.integers(-20, 21)]])
     clean = cv2.warpAffine(originals[number % len(originals)], shift, (1024, 1024))
     return (clean, *plant(clean, random)) if number < PLANTED else (clean, clean, None)
@@ -158,7 +162,9 @@ def check(work: Path, originals: list[np.ndarray]) -> None:
             print(f"  {share:.0%} is left of {planted.text!r}: {planted.font}, {planted.size} px", flush=True)
         removed += share <= 0.01
         before += number < CONTROLS and reads_any(read, around(burnt, planted), [planted.text])
-        after += reads_any(read, around(left, planted), [planted.text])
+        if reads_any(read, around(left, planted), [planted.text]):
+            after += 1
+            print(f"  A second pass reads {planted.text!r}, in film {number}", flush=True)
     print(f"Planted names removed (99% of the ink): {removed} of {PLANTED}")
     print(f"Clean films whose central half was touched: {touched} of {FILMS - PLANTED}")
     print(

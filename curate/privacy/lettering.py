@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 # Raise this when the same film would give other boxes, so that no earlier search is trusted.
-METHOD = 2
+METHOD = 3
 
 Box = list[list[float]]
 """Four corners, each as shares of the film's width and height."""
@@ -30,7 +30,8 @@ _LONG, _SHORT = ("|".join(word for word in MARKERS if (len(word) > 2) == long) f
 _MARKER = re.compile(f"(?:{_SHORT})?(?:(?:{_LONG})+(?:{_SHORT})?)?")
 _SMALLEST_SIDE, _MOST_ENLARGED = 736, 3
 _USUAL_SIDE = 1024
-_MOST_LOOKS = 3
+_MOST_LOOKS, _MOST_AREAS = 3, 6
+_STROKE_DEPTH, _STROKE_SHARE, _SHORTEST_LINE = 25, 0.1, 40
 # The low level finds faint text, and the high one parts a name from a lead marker that it touches.
 _LEVELS = (0.2, 0.5)
 _loading = Lock()
@@ -138,7 +139,16 @@ def _search(film: np.ndarray) -> list[Box]:
     beside = [each for each in seen if each.is_peripheral(film) and not each.could_identify(film)]
     for area in _areas([_square(each, 0.17 * min(film.shape)) for each in beside], film.shape):
         seen += [each for each in _look_closer(film, area) if each.reads(4, 0.9)]
-    lines = latest = [each for each in seen if each.could_identify(film) and not each.is_part_of(markers)]
+    lines = [each for each in seen if each.could_identify(film) and not each.is_part_of(markers)]
+    # In a whole film it now and then overlooks a small line altogether, which it finds in a part of one.
+    for area in _fine_strokes(film, [each.box for each in (*lines, *markers)]):
+        lines += [
+            each
+            # It knows level lines best, so a tall area is laid on its side.
+            for each in _look_closer(film, area, turned=area[3] > 1.5 * area[2])
+            if each.reads(4, 0.8) and each.could_identify(film) and not each.is_part_of(markers)
+        ]
+    latest = lines
     found = [each.box for each in lines]
     # A line is often found in part, so its surroundings are searched again once it is painted.
     for _ in range(_MOST_LOOKS):
@@ -157,6 +167,19 @@ def _search(film: np.ndarray) -> list[Box]:
     return [(box / size).round(5).tolist() for box in found]
 
 
+def _fine_strokes(film: np.ndarray, known: list[np.ndarray]) -> list[np.ndarray]:
+    """Areas, outside the `known` ones, that are dense with thin sharp strokes. Anatomy has none."""
+    pen = np.ones((5, 5), np.uint8)
+    depth = np.maximum(*(cv2.morphologyEx(film, hat, pen) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)))
+    strokes = (depth > _STROKE_DEPTH).astype(np.float32)
+    for corners in known:
+        cv2.fillConvexPoly(strokes, corners.round().astype(np.int32), 0)
+    dense = (cv2.blur(strokes, (17, 17)) > _STROKE_SHARE).astype(np.uint8)
+    areas = cv2.connectedComponentsWithStats(cv2.dilate(dense, np.ones((21, 21), np.uint8)))[2][1:]
+    areas = areas[areas[:, 2:4].max(axis=1) >= _SHORTEST_LINE]
+    return list(areas[np.argsort(-areas[:, 4], kind="stable")[:_MOST_AREAS], :4])
+
+
 def _square(around: _Candidate, reach: float) -> np.ndarray:
     return cv2.boxPoints((around.corners.mean(axis=0).tolist(), (2 * reach, 2 * reach), 0))
 
@@ -169,14 +192,19 @@ def _areas(outlines: list[np.ndarray], shape: tuple[int, ...]) -> list[np.ndarra
     return list(cv2.connectedComponentsWithStats(near)[2][1:, :4])
 
 
-def _look_closer(film: np.ndarray, area: np.ndarray) -> list[_Candidate]:
+def _look_closer(film: np.ndarray, area: np.ndarray, *, turned: bool = False) -> list[_Candidate]:
     left, top, width, height = area
     part = film[top : top + height, left : left + width]
     scale = float(np.clip(np.sqrt(150_000 / part.size), 0.7, 1.8))
-    return [
-        replace(each, corners=(each.corners / scale + (left, top)).astype(np.float32))
-        for each in _candidates(_resized(part, scale))
-    ]
+
+    def in_film(corners: np.ndarray) -> np.ndarray:
+        across, down = corners.T / scale
+        return np.column_stack([width - 1 - down, across] if turned else [across, down]) + np.array(
+            [left, top]
+        )
+
+    found = _candidates(_resized(np.rot90(part) if turned else part, scale))
+    return [replace(each, corners=in_film(each.corners).astype(np.float32)) for each in found]
 
 
 def _candidates(film: np.ndarray) -> Iterator[_Candidate]:
