@@ -1,9 +1,8 @@
-"""What every command shares: `--json`, and how results are printed."""
+"""What every command shares: how results are printed."""
 
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 from rich import box
@@ -11,27 +10,6 @@ from rich.console import Console
 from rich.table import Table
 
 Result = Mapping[str, Any]
-Replaced = Annotated[
-    str | None,
-    typer.Option(
-        metavar="same|other",
-        help="When pruned or reviewed pictures cannot be placed: are the new images the same films?",
-    ),
-]
-OnDevice = Annotated[
-    str, typer.Option(metavar="NAME", help="Where networks run: auto, cpu, cuda, cuda:N or mps.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A folder written by `curate build`.")]
-ByColumns = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN,...", help="Score the groups of these attributes too, beside sex and age."),
-]
-Port = Annotated[int, typer.Option(metavar="N", help="Port on 127.0.0.1.", show_default="any free one")]
-RayAddress = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Spread the work over a running Ray cluster with shared storage."),
-]
 
 # Without markup, brackets in users' text stay text.
 console = Console(markup=False, highlight=False, emoji=False)
@@ -50,8 +28,9 @@ def say(text: str = "", style: str | None = None) -> None:
     console.print(text, style=style, soft_wrap=True)
 
 
-def warn(text: str) -> None:
-    say(f"Warning: {text}", "yellow")
+def warn(*texts: str) -> None:
+    for text in texts:
+        say(f"Warning: {text}", "yellow")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
@@ -70,12 +49,24 @@ def _as_cell(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def with_interval(figure: Result) -> str:
+def decimal(value: float | None, digits: int = 2) -> str | None:
+    return None if value is None else f"{value:z.{digits}f}"
+
+
+def with_interval(figure: Result | None) -> str | None:
+    if figure is None:
+        return None
     # Without the bounds' leading zeros, a row fits in 80 columns.
     bounds = [f"{figure[end]:.2f}".removeprefix("0") for end in ("low", "high") if figure[end] is not None]
     return f"{figure['value']:.2f}" + (f" ({'-'.join(bounds)})" if bounds else "")
 
 
-def suggest(*words: object) -> None:
+def suggest(command: str, *arguments: object) -> None:
     """Close a summary with the command to run next."""
-    say(f"Next: {shlex.join(map(str, words))}", "bold")
+    say(f"Next: curate {command} {shlex.join(map(str, arguments))}", "bold")
+
+
+def as_words(options: Mapping[str, object]) -> list[object]:
+    """The options that were given, as they are typed."""
+    pairs = ([name] if value is True else [name, value] for name, value in options.items() if value)
+    return [word for pair in pairs for word in pair]

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from curate.evidence.base import Record, Summary
 
+# Why a report was not read, in words.
+SET_ASIDE = {"blank": "blank", "cross_reference": "only pointing elsewhere", "not_english": "not in English"}
 # What only one of the two methods measures has no key in the other's JSON.
 _IF_MEASURED = Field(default=None, exclude_if=lambda value: value is None)
 

@@ -110,9 +110,9 @@ def test_a_missing_argument_is_a_usage_error(cli):
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_output_redirected_in_a_windows_code_page_takes_any_name(flags):
     script = (
-        "import curate.cli.app as cli, curate.cli.printing as p\n"
+        "import curate.cli.app as cli, curate.cli.printing as p\nfrom curate.cli.options import JSON\n"
         "@cli.app.command()\n"
-        "def name(as_json: p.AsJson = False):\n"
+        "def name(as_json: bool = JSON):\n"
         "    p.show({'name': 'Łódź'}, as_json, lambda found: p.print_table(['Name'], [found.values()]))\n"
         "cli.main()"
     )

@@ -1,82 +1,42 @@
 """`curate audit`."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-import curate
-from curate.cli.printing import (
-    AsJson,
-    DatasetFolder,
-    OnDevice,
-    RayAddress,
-    Result,
-    print_table,
-    say,
-    show,
-    suggest,
-    warn,
-)
+from curate.cli.declaring import command
+from curate.cli.options import DATASET, DEVICE, JOBS, PRETRAINED, RAY, option
+from curate.cli.printing import Result, print_table, say, suggest, warn
 from curate.wording import listed
 
 _MOST_ROWS = 20
 _MOST_NAMED = 6
 
 
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate audit curated/chestxray14")(audit)
-
-
+@command("audit", "curated/chestxray14")
 def audit(
-    dataset: DatasetFolder,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="The probe's network: a timm name, facebook/dinov2-base or -large, or 'pixels' for none.",
-            show_default="facebook/dinov2-small",
-        ),
-    ] = None,
-    pretrained: Annotated[
-        bool, typer.Option(help="Download the network's weights, or use random ones.")
-    ] = True,
-    predictions: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Your own model's held-out probabilities: a table with image_id and a column per finding.",
-        ),
-    ] = None,
-    other_studies: Annotated[
-        bool, typer.Option(help="Weigh each patient's history and each film's other labels.")
-    ] = True,
-    published_readings: Annotated[
-        bool, typer.Option(help="Learn from the readings that radiologists published for ChestX-ray14.")
-    ] = True,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Threads that read images.", show_default="all cores")
-    ] = None,
-    ray: RayAddress = None,
-    device: OnDevice = "auto",
-    as_json: AsJson = False,
+    result: Result,
+    dataset: Path = DATASET,
+    model: str | None = option(
+        "NAME",
+        "The probe's network: a timm name, facebook/dinov2-base or -large, or 'pixels' for none.",
+        shown="facebook/dinov2-small",
+    ),
+    pretrained: bool = PRETRAINED,
+    predictions: Path | None = option(
+        "FILE", "Your own model's held-out probabilities: a table with image_id and a column per finding."
+    ),
+    other_studies: bool = typer.Option(
+        True, help="Use each patient's other studies and each film's other labels."
+    ),
+    published_readings: bool = typer.Option(
+        True, help="Learn from the readings that radiologists published for ChestX-ray14."
+    ),
+    jobs: int | None = JOBS,
+    ray: str | None = RAY,
+    device: str = DEVICE,
 ) -> None:
     """Rank doubtful labels and find copied, lateral, negative, rotated or blank images."""
-    result = curate.audit(
-        dataset,
-        model=model,
-        pretrained=pretrained,
-        predictions=predictions,
-        other_studies=other_studies,
-        published_readings=published_readings,
-        jobs=jobs,
-        ray=ray,
-        device=device,
-    )
-    show(result, as_json, _describe)
-
-
-def _describe(result: Result) -> None:
     judge = result["settings"]["model"] or "your predictions"
     how = f"against {judge}" if result["saw_images"] else "by their other labels alone. No image was seen"
     say(f"Audited {result['rows']:,} images {how}.", "bold")
@@ -85,11 +45,10 @@ def _describe(result: Result) -> None:
     say("A flag is a model's doubt, not an error. No label was changed.\n")
     if result["images"]:
         _describe_images(result["images"], result["contact_sheet"])
-    for warning in result["warnings"]:
-        warn(warning)
+    warn(*result["warnings"])
     say(f"Tables: {result['evidence']}")
     if result["images"]:
-        suggest("curate", "review", "serve", result["dataset"], "--reader", "NAME", "--next", "100")
+        suggest("review serve", result["dataset"], "--reader", "NAME", "--next", "100")
 
 
 def _describe_findings(result: Result) -> None:

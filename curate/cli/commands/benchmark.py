@@ -4,97 +4,38 @@ from collections import defaultdict
 from collections.abc import Collection
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-import curate
-from curate.cli.printing import (
-    AsJson,
-    ByColumns,
-    OnDevice,
-    RayAddress,
-    Result,
-    print_table,
-    say,
-    show,
-    suggest,
-    warn,
-    with_interval,
-)
+from curate.cli.declaring import command
+from curate.cli.options import BY, DATASETS, DEVICE, PRETRAINED, RAY, option
+from curate.cli.printing import Result, print_table, say, suggest, warn, with_interval
 from curate.wording import listed
 
 # How many findings a line names before it counts the rest.
 MOST_NAMED = 15
 
 
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate benchmark curated/chestxray14 curated/padchest --models resnet50")(
-        benchmark
-    )
-
-
+@command("benchmark", "curated/chestxray14 curated/padchest --models resnet50")
 def benchmark(
-    datasets: Annotated[
-        list[Path], typer.Argument(metavar="DATASET...", help="Folders written by `curate build`.")
-    ],
-    protocol: Annotated[
-        str,
-        typer.Option(
-            metavar="quick|paper|FILE",
-            help="quick: a linear head on a frozen backbone. paper: full training. Or your own YAML file.",
-        ),
-    ] = "quick",
-    models: Annotated[
-        str | None, typer.Option(metavar="A,B", help="timm names.", show_default="the paper's seven")
-    ] = None,
-    no_pretrained: Annotated[
-        bool, typer.Option("--no-pretrained", help="Start from random weights.")
-    ] = False,
-    size: Annotated[
-        int | None, typer.Option(metavar="N", help="Side of the square that models see.", show_default="224")
-    ] = None,
-    folds: Annotated[
-        int | None,
-        typer.Option(
-            metavar="K", help="Cross-validate by patient, where a test split is too small to judge by."
-        ),
-    ] = None,
-    by: ByColumns = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="Folder for tables, predictions and models.",
-            show_default="benchmark-results/RUN",
-        ),
-    ] = None,
-    ray: RayAddress = None,
-    device: OnDevice = "auto",
-    as_json: AsJson = False,
+    result: Result,
+    datasets: list[Path] = DATASETS,
+    protocol: str = option(
+        "quick|paper|FILE",
+        "quick: a linear head on a frozen backbone. paper: full training. Or your own YAML file.",
+        "quick",
+    ),
+    models: str | None = option("A,B", "timm names.", shown="the paper's seven"),
+    pretrained: bool = PRETRAINED,
+    size: int | None = option("N", "Side of the square that models see.", shown="224"),
+    folds: int | None = option("K", "Cross-validate by patient, if the test split is too small."),
+    by: list[str] | None = BY,
+    out: Path | None = option(
+        "DIR", "Folder for tables, predictions and models.", shown="benchmark-results/RUN"
+    ),
+    ray: str | None = RAY,
+    device: str = DEVICE,
 ) -> None:
     """Train on each dataset and test on every one, to measure domain shift and bias."""
-    result = curate.benchmark(
-        *datasets,
-        protocol=protocol,
-        models=models,
-        pretrained=not no_pretrained,
-        size=size,
-        folds=folds,
-        by=by,
-        out=out,
-        ray=ray,
-        device=device,
-    )
-    show(result, as_json, _describe)
-
-
-def _describe(result: Result) -> None:
-    say(
-        f"Protocol {result['protocol']}, {result['initialisation']} weights, {result['size']} px, "
-        f"on {result['device']}.",
-        "bold",
-    )
+    say("Protocol {protocol}, {initialisation} weights, {size} px, on {device}.".format(**result), "bold")
     if result["initialisation"] == "pretrained" and result["weights"]:
         say(f"The weights are {listed(result['weights'].values())}.")
     if synthetic := [dataset["name"] for dataset in result["datasets"] if dataset["synthetic"]]:
@@ -110,36 +51,25 @@ def _describe(result: Result) -> None:
             f"Source classifier ({source['model']}, {views}): "
             f"accuracy {with_interval(source['accuracy'])}, where chance is {source['chance']:.2f}."
         )
-        print_table(
-            ["Dataset", "Sensitivity", "Specificity", "F1"],
-            [
-                [dataset, *map(with_interval, figures)]
-                for dataset, figures in groupby(source["metrics"], lambda figure: figure["dataset"])
-            ],
-        )
+        by_dataset = groupby(source["metrics"], lambda figure: figure["dataset"])
+        rows = ([dataset, *map(with_interval, figures)] for dataset, figures in by_dataset)
+        print_table(["Dataset", "Sensitivity", "Specificity", "F1"], rows)
     if result["unshared"] and findings:
         say(f"The datasets share {_named(findings)}.")
     for dataset, names in result["unshared"].items():
         warn(f"Left out of {dataset}, as another dataset lacks them: {_named(names)}.")
     for line in [*result["notes"], *_left_out(result)]:
         say(line)
-    for line in _small_counts(result):
-        warn(line)
-    for warning in result["warnings"]:
-        warn(warning["message"])
+    warn(*_small_counts(result), *(warning["message"] for warning in result["warnings"]))
     if result["comparisons"] and not result["warnings"]:
         say(f"No shift or subgroup gap stood out among {result['comparisons']:,} adjusted comparisons.")
     say(f"Tables, predictions and models are in {result['out']}, and the cards are up to date.")
-    suggest("curate", "compare" if len(result["folders"]) > 1 else "card", *result["folders"])
+    suggest("compare" if len(result["folders"]) > 1 else "card", *result["folders"])
 
 
-def _row(cell: Result) -> list[str]:
-    return [
-        cell["test"],
-        *(with_interval(cell[metric]) for metric in ("auroc", "auprc")),
-        f"{cell['prevalence']['value']:.2f}",
-        with_interval(cell["f1"]) if "f1" in cell else "-",
-    ]
+def _row(cell: Result) -> list[str | None]:
+    auroc, auprc, f1 = (with_interval(cell.get(metric)) for metric in ("auroc", "auprc", "f1"))
+    return [cell["test"], auroc, auprc, f"{cell['prevalence']['value']:.2f}", f1]
 
 
 def _named(words: Collection[str]) -> str:

@@ -1,197 +1,103 @@
 """`curate build`."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-import curate
 from curate import sidecar
 from curate.cli.commands.recipes import print_guesses
-from curate.cli.printing import AsJson, RayAddress, Replaced, Result, print_table, say, show, suggest, warn
+from curate.cli.declaring import Options, command
+from curate.cli.options import JOBS, RAY, REPLACED, argument, flag, option
+from curate.cli.printing import Result, print_table, say, suggest, warn
 
-_COLUMNS, _COHORT, _SPLIT, _BALANCE = "Which columns", "Which rows", "Splits", "Balancing"
+_ROWS, _BALANCING = "Which rows", "Balancing"
+_columns, _rows, _splits, _balance = (
+    partial(option, panel=panel) for panel in ("Which columns", _ROWS, "Splits", _BALANCING)
+)
 _MOST_FINDINGS_SHOWN = 15
 
 
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate build chestxray14 --source ~/downloads/nih")(build)
+def _with_sidecar(options: Options) -> AbstractContextManager[object]:
+    return nullcontext() if options["jobs"] == 1 else sidecar.loading("great_expectations")
 
 
+@command("build", "chestxray14 --source ~/downloads/nih", around=_with_sidecar)
 def build(
-    recipe: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="RECIPE|PATH",
-            help="A name from `curate recipes` or a YAML file; or class folders, DICOM files, a folder "
-            "with one table, a saved Hugging Face dataset or hf://datasets/OWNER/NAME.",
-        ),
-    ] = None,
-    source: Annotated[
-        Path | None, typer.Option(help="The download: a folder, with archives packed or not, or one archive.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(help="The dataset's folder.", show_default="curated/RECIPE")
-    ] = None,
-    labels_only: Annotated[
-        bool, typer.Option("--labels-only", help="Cohort, splits and card from the label table alone.")
-    ] = False,
-    size: Annotated[int, typer.Option(help="Shorter side in pixels. Images are never enlarged.")] = 512,
-    findings: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SET|a,b,c",
-            help="paper, nih14, chexpert5, chexpert14, all, or names from `curate recipes show`.",
-            show_default="paper, or the recipe's own",
-            rich_help_panel=_COLUMNS,
-        ),
-    ] = None,
-    join: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="TABLE",
-            help="Add a table's attributes or labels, by image_id, study_id, AccessionNumber or patient_id. "
-            "Repeatable.",
-            rich_help_panel=_COLUMNS,
-        ),
-    ] = None,
-    join_columns: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="a,b",
-            help="Join only these columns.",
-            show_default="all but names, dates, numbers that identify and free text",
-            rich_help_panel=_COLUMNS,
-        ),
-    ] = None,
-    label_reports: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="COLUMN",
-            help="Take the labels from this column of English reports, by the rule labeller. Repeatable.",
-            rich_help_panel=_COLUMNS,
-        ),
-    ] = None,
-    views: Annotated[
-        list[str] | None,
-        typer.Option(help="Some of PA,AP,LATERAL,OTHER,UNKNOWN.", show_default="PA", rich_help_panel=_COHORT),
-    ] = None,
-    cohort: Annotated[
-        str | None,
-        typer.Option(
-            help="targets: rows with one of the findings; or all.",
-            show_default="targets for the paper's findings, else all",
-            rich_help_panel=_COHORT,
-        ),
-    ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="CONDITION",
-            help="Keep rows that meet it, as in 'age>=18', sex=F or manufacturer=A,B. Repeatable.",
-            rich_help_panel=_COHORT,
-        ),
-    ] = None,
-    one_per_patient: Annotated[
-        bool,
-        typer.Option(
-            "--one-per-patient", help="Keep one image of each, drawn by the seed.", rich_help_panel=_COHORT
-        ),
-    ] = False,
-    uncertain: Annotated[
-        str,
-        typer.Option(
-            help="Uncertain labels count as negative or positive; or drop.", rich_help_panel=_COHORT
-        ),
-    ] = "negative",
-    split: Annotated[
-        str | None,
-        typer.Option(
-            help="hash: by patient; or official: as the corpus published it.",
-            show_default="hash, unless the table has a split column",
-            rich_help_panel=_SPLIT,
-        ),
-    ] = None,
-    fractions: Annotated[
-        str | None,
-        typer.Option(
-            help="The hash's shares of train, validation and test.",
-            show_default="80,10,10",
-            rich_help_panel=_SPLIT,
-        ),
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Decides each patient's split.", rich_help_panel=_SPLIT)] = 34,
-    balance: Annotated[
-        str,
-        typer.Option(
-            help="oss thins No Finding; oss-all common diseases too; or none.", rich_help_panel=_BALANCE
-        ),
-    ] = "oss",
-    majority_ratio: Annotated[
-        float, typer.Option(help="No Finding rows to aim for, per other row.", rich_help_panel=_BALANCE)
-    ] = 1.0,
-    balance_before_split: Annotated[
-        bool,
-        typer.Option(
-            "--balance-before-split",
-            help="Thin validation and test too, as the paper does.",
-            rich_help_panel=_BALANCE,
-        ),
-    ] = False,
-    like: Annotated[
-        str | None,
-        typer.Option(
-            metavar="REPO_ID|MANIFEST", help="Rebuild a published dataset and confirm its fingerprint."
-        ),
-    ] = None,
-    jobs: Annotated[int | None, typer.Option(help="Threads for images.", show_default="all cores")] = None,
-    ray: RayAddress = None,
-    replaced: Replaced = None,
-    as_json: AsJson = False,
+    result: Result,
+    recipe: str | None = argument(
+        "RECIPE|PATH",
+        "A name from `curate recipes` or a YAML file; or class folders, DICOM files, a folder with one "
+        "table, a saved Hugging Face dataset or hf://datasets/OWNER/NAME.",
+        None,
+    ),
+    source: Path | None = option(
+        "PATH", "The download: a folder, with archives packed or not, or one archive."
+    ),
+    out: Path | None = option("DIR", "The dataset's folder.", shown="curated/RECIPE"),
+    labels_only: bool = flag("--labels-only", "Cohort, splits and card from the label table alone."),
+    size: int = option("N", "Shorter side in pixels. Images are never enlarged.", 512),
+    findings: list[str] | None = _columns(
+        "SET|a,b,c",
+        "paper, nih14, chexpert5, chexpert14, all, or names from `curate recipes show`.",
+        shown="paper, or the recipe's own",
+    ),
+    join: list[Path] | None = _columns(
+        "TABLE",
+        "Add a table's attributes or labels, by image_id, study_id, AccessionNumber or patient_id. "
+        "Repeatable.",
+    ),
+    join_columns: list[str] | None = _columns(
+        "a,b", "Join only these columns.", shown="all but names, dates, identifying numbers and free text"
+    ),
+    label_reports: list[str] | None = _columns(
+        "COLUMN", "Take the labels from this column of English reports, by the rule labeller. Repeatable."
+    ),
+    views: list[str] | None = _rows("VIEW,...", "Some of PA,AP,LATERAL,OTHER,UNKNOWN.", shown="PA"),
+    cohort: str | None = _rows(
+        "targets|all",
+        "Keep only the rows that have one of the findings, or keep all.",
+        shown="targets for the paper's findings, else all",
+    ),
+    where: list[str] | None = _rows(
+        "CONDITION",
+        "Keep the rows that meet a condition such as 'age>=18', sex=F or manufacturer=A,B. Repeatable.",
+    ),
+    one_per_patient: bool = flag("--one-per-patient", "Keep one random image of each patient.", panel=_ROWS),
+    uncertain: str = _rows(
+        "POLICY", "Count uncertain labels as negative or positive, or drop their rows.", "negative"
+    ),
+    split: str | None = _splits(
+        "hash|official",
+        "Split by a hash of the patient's ID, or as the corpus was published.",
+        shown="hash, unless the table has a split column",
+    ),
+    fractions: str | None = _splits("SHARES", "The shares of train, validation and test.", shown="80,10,10"),
+    seed: int = _splits("N", "Decides each patient's split.", 34),
+    balance: str = _balance(
+        "METHOD",
+        "oss (one-sided selection) thins No Finding; oss-all also thins common diseases; none keeps all.",
+        "oss",
+    ),
+    majority_ratio: float = _balance("RATIO", "No Finding rows to aim for, per other row.", 1.0),
+    balance_before_split: bool = flag(
+        "--balance-before-split", "Thin validation and test too, as the paper does.", panel=_BALANCING
+    ),
+    like: str | None = option("REPO_ID|MANIFEST", "Rebuild a published dataset and confirm its fingerprint."),
+    jobs: int | None = JOBS,
+    ray: str | None = RAY,
+    replaced: str | None = REPLACED,
 ) -> None:
     """Turn a raw corpus into a harmonised, balanced, validated dataset with its card."""
-    with nullcontext() if jobs == 1 else sidecar.loading("great_expectations"):
-        result = curate.build(
-            recipe,
-            source=source,
-            out=out,
-            labels_only=labels_only,
-            size=size,
-            findings=findings or None,
-            join=join or (),
-            join_columns=join_columns or (),
-            label_reports=label_reports or (),
-            views=views or None,
-            where=where or (),
-            one_per_patient=one_per_patient,
-            split=split,
-            fractions=fractions,
-            cohort=cohort,
-            uncertain=uncertain,
-            balance=balance,
-            majority_ratio=majority_ratio,
-            balance_before_split=balance_before_split,
-            seed=seed,
-            like=like,
-            replaced=replaced,
-            jobs=jobs,
-            ray=ray,
-        )
-    show(result, as_json, describe)
+    describe_dataset(result)
 
 
-def describe(result: Result) -> None:
+def describe_dataset(result: Result) -> None:
     if draft := result.get("draft"):
         _describe_draft(draft)
     labels_only, folder = result["settings"]["labels_only"], result["dataset"]
-    kind = ("synthetic " if result["synthetic"] else "") + (
-        "labels-only dataset" if labels_only else "dataset"
-    )
-    say(
-        f"Built a {kind} in {folder}" if result["changed"] else f"The {kind} in {folder} is up to date",
-        "bold",
-    )
+    kind = "synthetic " * result["synthetic"] + "labels-only " * labels_only + "dataset"
+    outcome = f"Built a {kind} in {folder}" if result["changed"] else f"The {kind} in {folder} is up to date"
+    say(outcome, "bold")
     _print_counts(result["splits"], result["schema"])
     flow = result["flow"]
     fates = [f"{count:,} {status.replace('_', ' ')}" for status, count in flow.items() if count]
@@ -212,20 +118,19 @@ def describe(result: Result) -> None:
         say(f"To add images: {result['download']}")
     say(f"\nFingerprint: {result['fingerprint'][:16]}\nCard: {result['card']}")
     if result["bundled_tables"]:
-        suggest("curate", "build", result["recipe"], "--source", "PATH", "--out", folder)
+        suggest("build", result["recipe"], "--source", "PATH", "--out", folder)
     else:
-        suggest("curate", "validate" if labels_only else "audit", folder)
+        suggest("validate" if labels_only else "audit", folder)
 
 
 def _describe_draft(draft: Result) -> None:
     if title := draft.get("known_corpus"):
         say(f"These files have the layout of {title}, so the recipe `{draft['recipe']}` was used.\n")
-        return
-    if draft["edited"]:
+    elif draft["edited"]:
         say(f"Followed {draft['recipe']}, which you have edited. Delete it to have curate guess again.\n")
-        return
-    print_guesses(draft)
-    say(f"To correct a guess, edit {draft['recipe']} and run this command again.\n")
+    else:
+        print_guesses(draft)
+        say(f"To correct a guess, edit {draft['recipe']} and run this command again.\n")
 
 
 def _print_counts(splits: Result, schema: Result) -> None:

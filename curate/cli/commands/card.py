@@ -1,30 +1,19 @@
 """`curate card`."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
-
-import curate
-from curate.cli.printing import AsJson, DatasetFolder, Result, say, show, suggest, warn
-
-
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate card curated/padchest")(card)
+from curate.cli.declaring import command
+from curate.cli.options import DATASET, option
+from curate.cli.printing import Result, say, suggest, warn
 
 
+@command("card", "curated/padchest")
 def card(
-    dataset: DatasetFolder,
-    template: Annotated[
-        str | None,
-        typer.Option(metavar="SECTION", help="Copy this section's template into DATASET/templates, to edit."),
-    ] = None,
-    as_json: AsJson = False,
+    result: Result,
+    dataset: Path = DATASET,
+    template: str | None = option("SECTION", "Copy this section's template into DATASET/templates, to edit."),
 ) -> None:
     """Write a dataset's card again, from its evidence and your notes.md."""
-    show(curate.card(dataset, template=template), as_json, _describe)
-
-
-def _describe(result: Result) -> None:
     say(f"Wrote {result['card']}, with README.md, croissant.json and figures/ beside it.")
     for heading, key in (("Fit for", "fit_for"), ("Not fit for", "not_fit_for"), ("Not shown", "not_shown")):
         if uses := result[key]:
@@ -33,13 +22,13 @@ def _describe(result: Result) -> None:
         warn(f"{number}. {warning} {remedy}")
     for gap in result["missing"]:
         say(f"{gap['what']}: {gap['state']}{' (needs images)' * gap['needs_images']}.")
-    folder = result["dataset"]
     commands = [gap["command"] for gap in result["missing"] if not gap["needs_images"]]
     if result["template"]:
         say(f"Edit {result['template']}, then write the card again.")
-        suggest("curate", "card", folder)
+        suggest("card", dataset)
     elif commands:
         # Brackets mark a command's optional arguments.
-        suggest(*(folder if word == "DATASET" else word for word in commands[0].split() if "[" not in word))
+        _, name, *words = (word for word in commands[0].split() if "[" not in word)
+        suggest(name, *(dataset if word == "DATASET" else word for word in words))
     else:
-        suggest("curate", "push", folder, "OWNER/NAME", "--dry-run")
+        suggest("push", dataset, "OWNER/NAME", "--dry-run")

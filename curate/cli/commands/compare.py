@@ -1,43 +1,27 @@
 """`curate compare`."""
 
-from functools import partial
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-import curate
-from curate.cli.printing import AsJson, Result, print_table, say, show, suggest, warn
+from curate.cli.declaring import command
+from curate.cli.options import DATASETS, option
+from curate.cli.printing import Result, as_words, print_table, say, suggest, warn
 
 
-def register(app: typer.Typer) -> None:
-    example = "Example: curate compare curated/padchest curated/chexpert --sex F --age 65+"
-    app.command(epilog=example)(compare)
-
-
+@command("compare", "curated/padchest curated/chexpert --sex F --age 65+")
 def compare(
-    datasets: Annotated[
-        list[Path], typer.Argument(metavar="DATASET...", help="Folders written by `curate build`.")
-    ],
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page: .html or .md.")] = None,
-    finding: Annotated[str | None, typer.Option(metavar="NAME", help="Rank for this finding.")] = None,
-    sex: Annotated[str | None, typer.Option(metavar="F|M", help="Count only patients of this sex.")] = None,
-    age: Annotated[
-        str | None, typer.Option(metavar="RANGE", help="Count only these ages: 40-64, 65+ or '<18'.")
-    ] = None,
-    for_: Annotated[
-        Path | None, typer.Option("--for", metavar="DATASET", help="Rank them for this dataset of your own.")
-    ] = None,
-    as_json: AsJson = False,
+    result: Result,
+    datasets: list[Path] = DATASETS,
+    out: Path | None = option("FILE", "Also write a page: .html or .md."),
+    finding: str | None = option("NAME", "Rank for this finding."),
+    sex: str | None = option("F|M", "Count only patients of this sex."),
+    age: str | None = option("RANGE", "Count only these ages: 40-64, 65+ or '<18'."),
+    for_: Path | None = typer.Option(
+        None, "--for", metavar="DATASET", help="Rank the datasets by how well they suit this one of your own."
+    ),
 ) -> None:
     """Set datasets side by side, and rank them for the patients that you need."""
-    result = curate.compare(*datasets, out=out, finding=finding, sex=sex, age=age, for_=for_)
-    asked = {"--finding": finding, "--sex": sex, "--age": age, "--for": for_}
-    words = [*datasets, *(word for flag, value in asked.items() if value for word in (flag, value))]
-    show(result, as_json, partial(_describe, words))
-
-
-def _describe(words: list[str | Path], result: Result) -> None:
     names = [dataset["name"] for dataset in result["datasets"]]
     # The table that explains a ranking goes next to it.
     for key, table in sorted(result["tables"].items(), key=lambda item: item[0] == "likeness"):
@@ -49,8 +33,7 @@ def _describe(words: list[str | Path], result: Result) -> None:
         for warning in dataset["warnings"]:
             if warning["severity"] == "serious":
                 warn(f"{dataset['name']}: {warning['text']}")
-    for caution in result["cautions"]:
-        warn(caution)
+    warn(*result["cautions"])
     if result["ranking"]:
         say(f"\nBest for {result['need']}", "bold")
         for each in result["ranking"]:
@@ -64,4 +47,5 @@ def _describe(words: list[str | Path], result: Result) -> None:
     if result["out"]:
         say(f"\nWrote {result['out']}.")
     else:
-        suggest("curate", "compare", *words, "--out", "comparison.html")
+        asked = {"--finding": finding, "--sex": sex, "--age": age, "--for": for_}
+        suggest("compare", *datasets, *as_words(asked), "--out", "comparison.html")

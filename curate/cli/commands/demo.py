@@ -1,27 +1,17 @@
 """`curate demo`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-import curate
-from curate.cli.printing import AsJson, Result, print_table, say, show, suggest
+from curate.cli.declaring import command
+from curate.cli.options import option
+from curate.cli.printing import Result, print_table, say, suggest
 
 
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate demo --out ~/curate-demo")(demo)
-
-
+@command("demo", "--out ~/curate-demo")
 def demo(
-    out: Annotated[Path, typer.Option(help="The folder for everything that the demo makes.")] = Path("demo"),
-    as_json: AsJson = False,
+    result: Result, out: Path = option("DIR", "The folder for all that the demo makes.", "demo")
 ) -> None:
     """See every stage offline: real labels-only cards, and synthetic phantoms where pixels are needed."""
-    show(curate.demo(out=out), as_json, _describe)
-
-
-def _describe(result: Result) -> None:
     kinds = {True: "synthetic phantoms", False: "real labels, no images"}
     rows = [
         [Path(made["dataset"]).name, kinds[made["synthetic"]], made["images"]] for made in result["datasets"]
@@ -34,5 +24,5 @@ def _describe(result: Result) -> None:
     say(f"  {result['merged']['card']}: two phantoms merged, less {result['merged']['pruned']} pruned rows")
     say(f"  {Path(result['evaluation'], 'report.html')}: a validation report on two models")
     say(f"\nAn export, as another lab would get it: {result['export']}\n")
-    suggest("curate", "explore", result["showcase"])
-    suggest("curate", "review", "serve", result["showcase"], "--reader", "me")
+    suggest("explore", result["showcase"])
+    suggest("review serve", result["showcase"], "--reader", "me")

@@ -2,24 +2,13 @@
 
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
 from typer.core import TyperCommand
 
-import curate
-from curate.cli.printing import (
-    AsJson,
-    ByColumns,
-    DatasetFolder,
-    Result,
-    print_table,
-    say,
-    show,
-    suggest,
-    warn,
-    with_interval,
-)
+from curate.cli.declaring import command
+from curate.cli.options import BY, DATASET, REQUIRED, option
+from curate.cli.printing import Result, print_table, say, suggest, warn, with_interval
 from curate.wording import counted, listed
 
 _SHOWN = ("auroc", "sensitivity", "specificity")
@@ -35,96 +24,46 @@ class _Command(TyperCommand):
         super().format_help(ctx, formatter)
 
 
-def register(app: typer.Typer) -> None:
-    example = "Example: curate evaluate curated/padchest --predictions mine.csv --threshold sensitivity=0.9"
-    app.command(cls=_Command, epilog=example)(evaluate)
-
-
+@command("evaluate", "curated/padchest --predictions mine.csv --threshold sensitivity=0.9", cls=_Command)
 def evaluate(
-    dataset: DatasetFolder,
-    predictions: Annotated[
-        list[Path],
-        typer.Option(
-            metavar="FILE",
-            help="A table of image_id and a probability for each finding. Repeat it to compare models.",
-        ),
-    ],
-    split: Annotated[
-        str, typer.Option(metavar="test|validation|train|all", help="The images to score.")
-    ] = "test",
-    by: ByColumns = None,
-    reference: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TABLE|reviews", help="Score against radiologists' readings, and each reader too."
-        ),
-    ] = None,
-    unit: Annotated[
-        str | None,
-        typer.Option(
-            metavar="image|study|patient", help="What counts as one case.", show_default="the file's"
-        ),
-    ] = None,
-    threshold: Annotated[
-        str | None,
-        typer.Option(
-            metavar="RULE|NUMBER",
-            help="A number, or a rule for the validation split: f1, youden, sensitivity=S or specificity=S.",
-            show_default="the file's, or else f1",
-        ),
-    ] = None,
-    prevalence: Annotated[
-        float | None, typer.Option(metavar="P", help="Give the predictive values at this prevalence too.")
-    ] = None,
-    precision: Annotated[
-        float,
-        typer.Option(metavar="WIDTH", help="Count the patients needed for an AUROC interval this wide."),
-    ] = 0.1,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="Folder for the report and tables.", show_default="evaluation-results/DATASET"
-        ),
-    ] = None,
-    as_json: AsJson = False,
+    result: Result,
+    dataset: Path = DATASET,
+    predictions: list[Path] = option(
+        "FILE",
+        "A table of image_id and a probability for each finding. Repeat it to compare models.",
+        REQUIRED,
+    ),
+    split: str = option("test|validation|train|all", "The images to score.", "test"),
+    by: list[str] | None = BY,
+    reference: str | None = option(
+        "TABLE|reviews", "Score the models, and each reader, against radiologists' readings."
+    ),
+    unit: str | None = option("image|study|patient", "What counts as one case.", shown="the file's"),
+    threshold: str | None = option(
+        "RULE|NUMBER",
+        "A number, or a rule for the validation split: f1, youden, sensitivity=S or specificity=S.",
+        shown="the file's, or else f1",
+    ),
+    prevalence: float | None = option("P", "Give the predictive values at this prevalence too."),
+    precision: float = option("WIDTH", "Count the patients needed for an AUROC interval this wide.", 0.1),
+    out: Path | None = option("DIR", "Folder for the report and tables.", shown="evaluation-results/DATASET"),
 ) -> None:
     """Validate your own model's predictions: its figures, where it fails, and a report for a journal."""
-    result = curate.evaluate(
-        dataset,
-        predictions,
-        split=split,
-        by=by,
-        out=out,
-        reference=reference,
-        unit=unit,
-        threshold=threshold,
-        prevalence=prevalence,
-        precision=precision,
-    )
-    show(result, as_json, _describe)
-
-
-def _describe(result: Result) -> None:
     from curate.measure.metrics import METRICS
 
     models = result["models"]
     findings = {finding for model in models for finding in model["findings"]}
     measured = next(iter(findings)) if len(findings) == 1 else "macro figures"
-    say(
-        f"{result['dataset']}, split {result['split']}: {measured} by {result['unit']}, with 95% intervals",
-        "bold",
-    )
+    say(f"{result['dataset']}, split {split}: {measured} by {result['unit']}, with 95% intervals", "bold")
     if result["synthetic"]:
         say("The dataset is synthetic, so the figures say nothing of real radiographs.")
-    print_table(
-        ["Model", "Images", *(METRICS[metric].title for metric in _SHOWN)],
-        [
-            [model["model"], model["images"], *(_cell(model["macro"].get(metric)) for metric in _SHOWN)]
-            for model in models
-        ],
+    rows = (
+        [each["model"], each["images"], *(with_interval(each["macro"].get(name)) for name in _SHOWN)]
+        for each in models
     )
+    print_table(["Model", "Images", *(METRICS[metric].title for metric in _SHOWN)], rows)
     for row in (row for row in result["against_corpus_labels"] if row["metric"] == "auroc"):
-        say(f"Against the dataset's labels in place of the readers', {row['model']} has AUROC {_cell(row)}.")
+        say(f"Against the dataset's own labels, {row['model']} has an AUROC of {with_interval(row)}.")
     for model in (model for model in models if model["thresholds"] != "none"):
         values = listed((f"{name} {value:.3g}" for name, value in model["threshold_values"].items()), most=3)
         say(f"{model['model']}: each threshold was {model['threshold_source']}{values and ': '}{values}.")
@@ -134,13 +73,8 @@ def _describe(result: Result) -> None:
         gain = next(row for row in rows if row["metric"] == "auroc")
         value, low, high = (f"{gain[key]:+.3f}" for key in ("value", "low", "high"))
         say(f"AUROC of {first} minus {second}: {value} ({low} to {high}).")
-    for note in result["notes"]:
-        warn(note)
-    for model in models:
-        for note in model["notes"]:
-            warn(f"{model['model']}: {note}")
-    for warning in result["warnings"]:
-        warn(warning["message"])
+    warn(*result["notes"], *(f"{model['model']}: {note}" for model in models for note in model["notes"]))
+    warn(*(warning["message"] for warning in result["warnings"]))
     if result["comparisons"] and not result["warnings"]:
         say(f"No subgroup gap stood out among {counted(result['comparisons'], 'adjusted comparison')}.")
     slices = result["slices"]
@@ -151,10 +85,6 @@ def _describe(result: Result) -> None:
     say(f"The report is {result['report']}, beside its tables and plots.", "bold")
     if slices:
         scored = "" if result["split"] == "all" else f" & split={result['split']}"
-        suggest("curate", "explore", result["folder"], "--slice", slices[0]["slice"] + scored)
+        suggest("explore", result["folder"], "--slice", slices[0]["slice"] + scored)
     else:
-        suggest("curate", "card", result["folder"])
-
-
-def _cell(figure: Result | None) -> str | None:
-    return with_interval(figure) if figure else None
+        suggest("card", result["folder"])

@@ -1,62 +1,33 @@
 """`curate export`, and what it shares with `curate push`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-import curate
-from curate.cli.printing import AsJson, DatasetFolder, RayAddress, Result, say, show, warn
+from curate.cli.declaring import command
+from curate.cli.options import DATASET, JOBS, RAY, REQUIRED, flag, option
+from curate.cli.printing import Result, say, warn
 from curate.wording import counted, listed
 
-Keep = Annotated[
-    str | None, typer.Option(metavar="COLUMN,...", help="Let these columns leave too, as they are.")
-]
-IncludeReports = Annotated[bool, typer.Option("--include-reports", help="Let report text leave, as it is.")]
-Permission = Annotated[
-    bool,
-    typer.Option(
-        "--i-have-permission", help="Share a restricted dataset's splits: you hold written permission."
-    ),
-]
-Jobs = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="Cores to search for text with.", show_default="all"),
-]
+KEEP = option("COLUMN,...", "Include these columns too, unchanged.")
+INCLUDE_REPORTS = flag("--include-reports", "Include the text of the reports, unchanged.")
+PERMISSION = flag("--i-have-permission", "Share a restricted dataset's splits: you hold written permission.")
 _HEADINGS = {"left": "What leaves", "changed": "What was changed", "held_back": "What was held back"}
 
 
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate export curated/clinic --out for-the-other-lab --keep site")(export)
-
-
+@command("export", "curated/clinic --out for-the-other-lab --keep site")
 def export(
-    dataset: DatasetFolder,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or an earlier export to replace.")],
-    keep: Keep = None,
-    include_reports: IncludeReports = False,
-    i_have_permission: Permission = False,
-    jobs: Jobs = None,
-    ray: RayAddress = None,
-    as_json: AsJson = False,
+    result: Result,
+    dataset: Path = DATASET,
+    out: Path = option("DIR", "A new folder, or an earlier export to replace.", REQUIRED),
+    keep: str | None = KEEP,
+    include_reports: bool = INCLUDE_REPORTS,
+    i_have_permission: bool = PERMISSION,
+    jobs: int | None = JOBS,
+    ray: str | None = RAY,
 ) -> None:
     """Write a folder that may be handed to another lab.
 
     Your own data gets pseudonyms, loses its unlisted columns, and has text painted out of its pictures.
     """
-    result = curate.export(
-        dataset,
-        out=out,
-        keep=keep or (),
-        include_reports=include_reports,
-        i_have_permission=i_have_permission,
-        jobs=jobs,
-        ray=ray,
-    )
-    show(result, as_json, _describe)
-
-
-def _describe(result: Result) -> None:
     say(f"Exported {counted(len(result['files']), 'file')} to {result['out']}.")
     describe_account(result)
 
@@ -75,8 +46,7 @@ def describe_account(result: Result) -> None:
         )
     elif result["reports_withheld"]:
         say("Report text stays on this machine; --include-reports would send it.")
-    for warning in result["warnings"]:
-        warn(warning)
+    warn(*result["warnings"])
     if sheets := result["contact_sheets"]:
         more = f" and {len(sheets) - 1:,} more beside it" * (len(sheets) > 1)
         say(f"Look over what was painted, on the contact sheet {sheets[0]}{more}.")

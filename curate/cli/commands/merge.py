@@ -1,33 +1,20 @@
 """`curate merge`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-import curate
-from curate.cli.commands.build import describe
-from curate.cli.printing import AsJson, Replaced, show
+from curate.cli.commands.build import describe_dataset
+from curate.cli.declaring import command
+from curate.cli.options import DATASETS, REPLACED, REQUIRED, option
+from curate.cli.printing import Result
 
 
-def register(app: typer.Typer) -> None:
-    example = (
-        "Example: curate merge curated/chestxray14 curated/kermany --out curated/pooled --test-on kermany"
-    )
-    app.command(epilog=example)(merge)
-
-
+@command("merge", "curated/chestxray14 curated/kermany --out curated/pooled --test-on kermany")
 def merge(
-    datasets: Annotated[
-        list[Path], typer.Argument(metavar="DATASET...", help="Folders written by `curate build`.")
-    ],
-    out: Annotated[Path, typer.Option(help="The merged dataset's folder.")],
-    test_on: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Hold out the dataset of this folder name as the test split."),
-    ] = None,
-    replaced: Replaced = None,
-    as_json: AsJson = False,
+    result: Result,
+    datasets: list[Path] = DATASETS,
+    out: Path = option("DIR", "The merged dataset's folder.", REQUIRED),
+    test_on: str | None = option("NAME", "Hold out the dataset of this folder name as the test split."),
+    replaced: str | None = REPLACED,
 ) -> None:
     """Pool several datasets into one, without decoding an image again."""
-    show(curate.merge(*datasets, out=out, test_on=test_on, replaced=replaced), as_json, describe)
+    describe_dataset(result)

@@ -1,37 +1,23 @@
 """`curate overlap`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-import curate
-from curate.cli.printing import AsJson, Result, say, show, warn
+from curate.cli.declaring import command
+from curate.cli.options import JOBS, argument, option
+from curate.cli.printing import Result, say, warn
 from curate.wording import counted
 
 
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate overlap curated/chestxray14 downloads/covid --out shared.csv")(
-        overlap
-    )
-
-
+@command("overlap", "curated/chestxray14 downloads/covid --out shared.csv")
 def overlap(
-    sources: Annotated[
-        list[Path],
-        typer.Argument(metavar="DATASET|FOLDER...", help="Curated datasets, or folders of images."),
-    ],
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="List the pairs here, and draw them beside it.")
-    ] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Threads.", show_default="every core")] = None,
-    as_json: AsJson = False,
+    result: Result,
+    sources: list[Path] = argument("DATASET|FOLDER...", "Curated datasets, or folders of images."),
+    out: Path | None = option(
+        "FILE.csv", "List the pairs in this file, and draw them in a picture beside it."
+    ),
+    jobs: int | None = JOBS,
 ) -> None:
     """Find the films that datasets or folders share, even cropped, mirrored or marked."""
-    show(curate.overlap(*sources, out=out, jobs=jobs), as_json, _describe)
-
-
-def _describe(result: Result) -> None:
     sizes = {each["source"]: counted(each["images"], "image") for each in result["sources"]}
     for each in result["sources"]:
         if faults := each["unreadable"]:

@@ -1,27 +1,17 @@
 """`curate validate`."""
 
-import typer
+from pathlib import Path
 
-import curate
-from curate.cli.printing import AsJson, DatasetFolder, Result, print_table, say, show, suggest
-
-
-def register(app: typer.Typer) -> None:
-    app.command(epilog="Example: curate validate curated/padchest")(validate)
+from curate.cli.declaring import command
+from curate.cli.options import DATASET
+from curate.cli.printing import Result, print_table, say, suggest
 
 
-def validate(dataset: DatasetFolder, as_json: AsJson = False) -> None:
+@command("validate", "curated/padchest")
+def validate(result: Result, dataset: Path = DATASET) -> None:
     """Check a dataset's files against their checksums, and its rows against every rule."""
-    show(curate.validate(dataset), as_json, _describe)
-
-
-def _describe(result: Result) -> None:
     checks = result["checks"]
-    print_table(
-        ["Of", "Rule", "Checked"], [[c["table"], c["rule"], c["rows"]] for c in checks], text_columns=2
-    )
-    say(
-        f"{result['dataset']} passes all {len(checks)} checks. Fingerprint: {result['fingerprint'][:16]}",
-        "green",
-    )
-    suggest("curate", "push", result["dataset"], "OWNER/NAME", "--dry-run")
+    rows = [[check["table"], check["rule"], check["rows"]] for check in checks]
+    print_table(["Of", "Rule", "Checked"], rows, text_columns=2)
+    say(f"{dataset} passes all {len(checks)} checks. Fingerprint: {result['fingerprint'][:16]}", "green")
+    suggest("push", result["dataset"], "OWNER/NAME", "--dry-run")

@@ -1,13 +1,33 @@
-"""How the result of `curate review apply` reads in a terminal."""
+"""`curate review apply`."""
 
-from curate.cli.commands.review.print_summary import say_if_simulated, title_of
+from pathlib import Path
+
+from curate.cli.commands.review.summary import say_if_simulated, title_of
+from curate.cli.declaring import command
+from curate.cli.options import DATASET, flag, option
 from curate.cli.printing import Result, print_table, say, suggest, warn
 
 _ROWS_LISTED = 15
 
 
-def describe_apply(result: Result) -> None:
-    applied, dry_run = result["applied"], result["dry_run"]
+@command("review apply", "curated/chestxray14 --dry-run")
+def apply(
+    result: Result,
+    dataset: Path = DATASET,
+    min_readers: int | None = option(
+        "N", "Readers who must make a correction, with none against.", shown="2, or 1 if there is only one"
+    ),
+    estimate: bool = flag(
+        "--estimate", "Also relabel the unread films of train, where cross-validation shows that it helps."
+    ),
+    all_splits: bool = flag(
+        "--all-splits", "Apply estimates, and corrections to doubted labels, to validation and test too."
+    ),
+    revert: bool = flag("--revert", "Go back to the corpus's labels. Verdicts are kept."),
+    dry_run: bool = flag("--dry-run", "Say what would change, and change nothing."),
+) -> None:
+    """Apply the corrections that readers agree on. The ledger keeps the original labels."""
+    applied = result["applied"]
     if result["reverted"]:
         say(f"Corrections {'to withdraw' if dry_run else 'withdrawn'}: {result['withdrawn']:,}.")
     else:
@@ -31,7 +51,7 @@ def describe_apply(result: Result) -> None:
         say("Nothing was changed. Run it again without --dry-run to apply them.", "bold")
         return
     say("The dataset now has these labels." if result["rebuilt"] else "The dataset already had these labels.")
-    suggest("curate", "validate", result["dataset"])
+    suggest("validate", result["dataset"])
 
 
 def _print_estimates(result: Result) -> None:
@@ -53,19 +73,12 @@ def _print_estimates(result: Result) -> None:
 def _print_leftovers(result: Result) -> None:
     if conflicts := result["conflicts"]:
         say(f"Conflicts, left as they were: {len(conflicts):,}", "bold")
-        print_table(
-            ["Image", "Label", "Would change it", "Would keep it"],
-            (
-                [
-                    row["image_id"],
-                    f"{title_of(result, row['finding'])} {'present' if row['original'] else 'absent'}",
-                    ", ".join(row["change"]),
-                    ", ".join(row["keep"]) or "(a disease remains)",
-                ]
-                for row in conflicts[:_ROWS_LISTED]
-            ),
-            text_columns=4,
-        )
+        rows = []
+        for row in conflicts[:_ROWS_LISTED]:
+            label = f"{title_of(result, row['finding'])} {'present' if row['original'] else 'absent'}"
+            keeping = ", ".join(row["keep"]) or "(a disease remains)"
+            rows.append([row["image_id"], label, ", ".join(row["change"]), keeping])
+        print_table(["Image", "Label", "Would change it", "Would keep it"], rows, text_columns=4)
         if len(conflicts) > _ROWS_LISTED:
             say(f"The first {_ROWS_LISTED} are shown; --json lists them all.")
         say("Each reader finds theirs under Conflicts on the page, or in a new pack exported with --reader.")
