@@ -1,19 +1,17 @@
 """Rewrite the tables in docs/reference/warnings.md from the code: `python -m cards.rules`."""
 
-from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 
-from curate.stages.cards.document import CHAPTER_OF
-from curate.stages.cards.section import Rule
+from curate.stages.cards.document import CHAPTER_OF, section_class
+from curate.stages.cards.rules import Rule
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference" / "warnings.md"
 _HEADER = "| Warning | Raised when |\n|---|---|\n"
 
 
 def declared_rules() -> list[Rule]:
-    modules = [import_module(f"curate.stages.cards.sections.{name}") for name in CHAPTER_OF]
-    rules = {value for module in modules for value in vars(module).values() if isinstance(value, Rule)}
+    rules = [rule for name in CHAPTER_OF for rule in section_class(name).rules()]
     return sorted(rules, key=lambda rule: (-rule.severity, rule.name))
 
 

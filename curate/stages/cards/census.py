@@ -1,6 +1,7 @@
 """Counting the images and patients of a table, as every section does it."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,8 @@ import pandas as pd
 from curate.groups import attribute_groups
 from curate.measure.agreement import share_interval
 from curate.measure.intervals import toward_theory
-from curate.schema import AGE_GROUPS, SEXES, Attribute, Schema
+from curate.schema import AGE_GROUPS, SEXES, Attribute, Schema, Status
+from curate.stages.cards.markdown import percent
 
 SEX_TITLES = dict(zip(SEXES, ("Female", "Male"), strict=True))
 AGE_TITLES = dict(zip(AGE_GROUPS, ("Under 40", "40 to 64", "65 and over"), strict=True))
@@ -58,6 +60,31 @@ class Census:
             self._masks[key] = self.rows[column].isin(values).to_numpy(bool)
             self._masks[key].flags.writeable = False
         return self._masks[key]
+
+    @property
+    def kept(self) -> Mask:
+        return self.where("status", Status.KEPT)
+
+    def split(self, name: str) -> Mask:
+        return self.where("split", name)
+
+    def any_of(self, masks: Iterable[Mask]) -> Mask:
+        return np.any([~self.everyone, *masks], axis=0)
+
+    def sizes(self, groups: Mapping[str, Mask]) -> list[list[object]]:
+        """For each group that has kept images: those, their share, their patients and those in test."""
+        kept, test = {title: mask & self.kept for title, mask in groups.items()}, self.split("test")
+        return [
+            [
+                title,
+                mask.sum(),
+                percent(mask.sum() / self.kept.sum()),
+                self.patients(mask),
+                (mask & test).sum(),
+            ]
+            for title, mask in kept.items()
+            if mask.any()
+        ]
 
     def patients(self, among: Mask) -> int:
         return int(np.count_nonzero(np.bincount(self.patient_codes[among])))

@@ -1,6 +1,6 @@
 """What each column means, for the card and for Croissant."""
 
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.vocabulary import describe, vocabulary
 
 _VALUES = "1 present, 0 absent, -1 uncertain, null not labelled."
@@ -36,7 +36,7 @@ def describe_columns(sources: Sources) -> dict[str, str]:
             each.name: "An attribute, from the user's recipe or a joined table." for each in schema.attributes
         },
         **_MEANINGS,
-        **(_PSEUDONYMS if sources.dataset.exported and sources.dataset.own else {}),
+        **(_PSEUDONYMS if sources.is_own_export else {}),
         devices.name: f"{devices.meaning.capitalize()}: {_VALUES}",
         **{each.name: f"{each.title}: {_VALUES}" for each in schema.findings},
         "labels": "The positive findings, as positions in the order of their columns.",

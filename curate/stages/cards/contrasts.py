@@ -1,12 +1,17 @@
 """Finding the groups between which a disease's prevalence differs beyond doubt."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import permutations
 
-from curate.stages.cards.census import Share
+from curate.groups import OTHER
+from curate.stages.cards.census import Mask, Share
+from curate.stages.cards.markdown import percent
+from curate.stages.cards.section import Section
 
 FOLD = 2
+# How each warning that rests on `widest_contrast` ends the account of when it is raised.
+SURELY = "even between the nearer ends of their 95% intervals"
 # Below this, a group's interval rests on too few cases to be taken at its word.
 _FEWEST_CASES = 10
 
@@ -38,3 +43,28 @@ def widest_contrast(shares: Mapping[str, Mapping[str, Share]], leading: Collecti
     ]
     wide = (contrast for contrast in contrasts if contrast.least_fold >= FOLD)
     return max(wide, key=lambda contrast: (contrast.finding in leading, contrast.least_fold), default=None)
+
+
+class Prevalences:
+    """Each finding's share of the images of each group."""
+
+    def __init__(self, section: Section, groups: Mapping[str, Mask]) -> None:
+        census, self.groups, self._title = section.census, groups, section.title
+        self.shares = {
+            name: {group: census.prevalence(name, mask) for group, mask in groups.items()}
+            for name in census.findings
+        }
+        named = {
+            name: {group: share for group, share in self.shares[name].items() if group != OTHER}
+            for name in census.diseases
+        }
+        self.widest = widest_contrast(named, section.leading)
+
+    def rows(
+        self, findings: Iterable[str], cell: Callable[[Share], object] = lambda share: percent(share.value)
+    ) -> list[list[object]]:
+        """A table with a column for each group."""
+        return [
+            ["Images", *(mask.sum() for mask in self.groups.values())],
+            *([self._title(name), *map(cell, self.shares[name].values())] for name in findings),
+        ]

@@ -7,10 +7,9 @@ from curate.stages.cards.columns import describe_columns
 from curate.stages.cards.credit import cited_authors, cited_year
 from curate.stages.cards.document import CHAPTER_OF, Card
 from curate.stages.cards.markdown import counted, listed
-from curate.stages.cards.opening import description_of, labeller_of, title_of
-from curate.stages.cards.section import Sources
 from curate.stages.cards.sections.limits import INTENDED_USE, limits_of
 from curate.stages.cards.sections.usage import build_command
+from curate.stages.cards.sources import Sources
 from curate.store import Shard
 
 _TERMS = (
@@ -55,8 +54,8 @@ def render_croissant(card: Card) -> bytes:
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": manifest.name,
-        "alternateName": title_of(sources),
-        "description": f"{title_of(sources)}, harmonised to {findings}. Source: {description_of(sources)}",
+        "alternateName": sources.title,
+        "description": f"{sources.title}, harmonised to {findings}. Source: {sources.description}",
         "url": _address(sources) or about.homepage,
         "creator": _creators(sources),
         # The corpus's year: the day of a build or push would make every card differ from the last.
@@ -87,8 +86,8 @@ def _provenance(sources: Sources) -> dict[str, object]:
         ]
     )
     steps = {
-        "Collection": description_of(sources),
-        "Annotation": labeller_of(sources),
+        "Collection": sources.description,
+        "Annotation": sources.labeller,
         "Preprocessing": f"By curate {version}: {build_command(sources)}",
     }
     return {
@@ -130,14 +129,14 @@ def _responsible_ai(card: Card) -> dict[str, object]:
     images = f"Images are 8-bit greyscale PNG, {card.sources.shorter_side} on the shorter side."
     naming, caution = (
         ("keyed pseudonyms", "No tool can certify that it is anonymous.")
-        if card.sources.dataset.exported and card.sources.dataset.own
+        if card.sources.is_own_export
         else ("the corpus's own patient IDs", "curate has not de-identified it.")
     )
     return {
-        "dataCollection": description_of(card.sources),
+        "dataCollection": card.sources.description,
         "dataCollectionType": ["Software Collection" if manifest.synthetic else "Secondary Data Analysis"],
         "dataCollectionMissingData": f"Null values among {len(rows):,} rows: {missing or 'none'}.",
-        "dataAnnotationProtocol": labeller_of(card.sources),
+        "dataAnnotationProtocol": card.sources.labeller,
         "dataPreprocessingProtocol": [
             f"Built with: {build_command(card.sources)}",
             f"Only {listed(settings.views)} images are kept, {split}.",
@@ -151,7 +150,7 @@ def _responsible_ai(card: Card) -> dict[str, object]:
         "dataLimitations": [
             *(alert.text for alert in card.alerts if alert.section not in _BIAS_SECTIONS),
             *(f"{gap.what}: {gap.state}." for gap in card.gaps),
-            *limits_of(card.sections["limits"])[1:],
+            *limits_of(card.sources)[1:],
         ],
         "personalSensitiveInformation": [
             "None: the patients are made up."

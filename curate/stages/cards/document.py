@@ -3,13 +3,16 @@
 from importlib import import_module
 
 from curate.errors import DataError
+from curate.resources.reference import CITATION
 from curate.stages.cards import templating
 from curate.stages.cards.fitness import Fitness
 from curate.stages.cards.markdown import anchor, code, mid_sentence, tidy
 from curate.stages.cards.notes import rewrite_notes
 from curate.stages.cards.opening import opening_values
 from curate.stages.cards.own_pictures import OwnPictures
-from curate.stages.cards.section import Alert, Fact, Gap, Section, Severity, Sources
+from curate.stages.cards.rules import Severity
+from curate.stages.cards.section import Section, Values
+from curate.stages.cards.sources import Sources
 
 CHAPTERS = {
     "Verdicts": ("verdicts",),
@@ -36,39 +39,32 @@ OPENING = "opening"
 TEMPLATE_NAMES = (OPENING, *CHAPTER_OF)
 
 
+def section_class(name: str) -> type[Section]:
+    return getattr(import_module(f"{__package__}.sections.{name}"), name.title().replace("_", ""))
+
+
 class Card:
     """Everything that a card says, gathered before any of it is written or drawn."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        self.sections = {name: Section(name, sources) for name in CHAPTER_OF}
-        self.values: dict[str, dict[str, object] | None] = {
-            name: import_module(f"{__package__}.sections.{name}").gather(section)
-            for name, section in self.sections.items()
-        }
+        self.sections = {name: section_class(name)(name, sources) for name in CHAPTER_OF}
+        parts = self.sections.values()
+        self.facts = [fact for part in parts for fact in part.facts]
+        self.gaps = [gap for part in parts for gap in part.gaps]
+        self.drawings = [drawing for part in parts for drawing in part.drawings]
+        self.strips = [strip for part in parts for strip in part.strips]
+        self.alerts = sorted(
+            (alert for part in parts for alert in part.alerts),
+            key=lambda alert: (-alert.rule.severity, _URGENCY.index(CHAPTER_OF[alert.section])),
+        )
         self.fitness = Fitness(sources, self.alerts)
-        self.values["verdicts"] = self.fitness.chapter()
+        self.sections["verdicts"].values = self.fitness.chapter()
         # What is wrong with the user's notes or templates. The card is whole without them.
         self.problems: list[str] = []
-        drawn = [each.path for part in self.sections.values() for each in part.drawings]
-        drawn += [each.path for part in self.sections.values() for each in part.strips]
-        self.pictures = OwnPictures(sources, drawn)
-
-    @property
-    def alerts(self) -> list[Alert]:
-        """The most severe first."""
-        found = [alert for section in self.sections.values() for alert in section.alerts]
-        return sorted(
-            found, key=lambda alert: (-alert.rule.severity, _URGENCY.index(CHAPTER_OF[alert.section]))
+        self.pictures = OwnPictures(
+            sources, [each.path for each in self.drawings] + [each.path for each in self.strips]
         )
-
-    @property
-    def facts(self) -> list[Fact]:
-        return [fact for section in self.sections.values() for fact in section.facts]
-
-    @property
-    def gaps(self) -> list[Gap]:
-        return [gap for section in self.sections.values() for gap in section.gaps]
 
     def markdown(self) -> str:
         self.problems = self._misnamed_templates()
@@ -80,7 +76,10 @@ class Card:
 
     def _chapter(self, chapter: str) -> str:
         names = CHAPTERS[chapter]
-        parts = [self._render(name, values) for name in names if (values := self.values[name]) is not None]
+        parts = [
+            self._render(name, values) for name in names if (values := self.sections[name].values) is not None
+        ]
+        parts = [part for part in parts if part.strip()]
         if gaps := [gap for gap in self.gaps if gap.section in names]:
             heading = "### Still to measure\n\n" if parts else ""
             parts.append(heading + templating.render("card/gaps", {"gaps": gaps}))
@@ -88,7 +87,7 @@ class Card:
             parts.insert(1, templating.render("card/sources", self._provenance()))
         return tidy("\n\n".join(parts))
 
-    def _summary(self, chapters: list[str]) -> dict[str, object]:
+    def _summary(self, chapters: list[str]) -> Values:
         gaps: dict[str, list[str]] = {}
         for gap in self.gaps:
             gaps.setdefault(gap.state, []).append(mid_sentence(gap.what))
@@ -115,12 +114,12 @@ class Card:
             "chapters": {title: anchor(title) for title in chapters},
         }
 
-    def _provenance(self) -> dict[str, object]:
+    def _provenance(self) -> Values:
         return {
             "files": [
                 [code(name), ", ".join(sorted(section.files_read))]
                 for name, section in self.sections.items()
-                if section.files_read and self.values[name] is not None
+                if section.files_read and section.values is not None
             ],
             "rules": [
                 [number, code(alert.rule.name), alert.rule.raised_when]
@@ -128,8 +127,8 @@ class Card:
             ],
         }
 
-    def _render(self, name: str, values: dict[str, object]) -> str:
-        values = values | {"schema": self.sources.dataset.schema}
+    def _render(self, name: str, values: Values) -> str:
+        values = values | {key: value for key, value in self._shared_values().items() if key not in values}
         own = self.sources.dataset.words.templates / f"{name}{templating.SUFFIX}"
         if own.exists():
             try:
@@ -137,6 +136,24 @@ class Card:
             except DataError as error:
                 self.problems.append(str(error))
         return templating.render(f"card/{name}", values)
+
+    def _shared_values(self) -> Values:
+        """What every template is given, beside its section's own values."""
+        manifest, schema = self.sources.dataset.manifest, self.sources.dataset.schema
+        return {
+            "schema": schema,
+            "normal": schema.normal and schema.title(schema.normal),
+            "about": manifest.about,
+            "licence": manifest.about.licence,
+            "synthetic": manifest.synthetic,
+            "merged": manifest.merge is not None,
+            "official": manifest.settings.split == "official",
+            "labels_only": manifest.settings.labels_only,
+            "views": manifest.settings.views,
+            "seed": manifest.settings.seed,
+            "with_data": self.sources.with_data,
+            "citation": CITATION,
+        }
 
     def _misnamed_templates(self) -> list[str]:
         return [

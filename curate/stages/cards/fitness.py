@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from curate.evidence.shortcuts import CUE_WORDS, ShortcutsSummary
-from curate.schema import Status
 from curate.stages.cards.census import Mask
 from curate.stages.cards.markdown import decimal
 from curate.stages.cards.model_scores import model_scores
-from curate.stages.cards.section import Alert, Sources, Use
-from curate.stages.cards.sections.composition import ENOUGH_TO_TEST, ENOUGH_TO_TRAIN, FEW_TEST, FEW_TRAIN
+from curate.stages.cards.rules import Alert, Use
+from curate.stages.cards.sections.composition import ENOUGH_TO_TEST, ENOUGH_TO_TRAIN, Composition
+from curate.stages.cards.sources import Sources
 from curate.wording import agree, counted, listed
 
 # The AUROC that a model's 95% interval must clear, and by how much the model must beat the best shortcut.
@@ -19,8 +19,8 @@ JUDGED = (Use.TRAINING, Use.TESTING)
 Value = Literal["fit", "not_fit", "not_shown"]
 _MOST_NAMED = 3
 _NEEDS = {
-    Use.TRAINING: ("train", ENOUGH_TO_TRAIN, FEW_TRAIN),
-    Use.TESTING: ("test", ENOUGH_TO_TEST, FEW_TEST),
+    Use.TRAINING: ("train", ENOUGH_TO_TRAIN, Composition.few_train_positives),
+    Use.TESTING: ("test", ENOUGH_TO_TEST, Composition.few_test_positives),
 }
 _AUDIT = "`curate audit DATASET` would settle it."
 _TRAIN = "`curate benchmark DATASET --protocol paper` trains stronger models."
@@ -45,8 +45,8 @@ class Fitness:
     def __init__(self, sources: Sources, alerts: Sequence[Alert]) -> None:
         self._sources, self._alerts, self._census = sources, list(enumerate(alerts, 1)), sources.census
         self._scores = [each for each in model_scores(sources) if each.is_evidence]
-        tested = sources.dataset.evidence(ShortcutsSummary)
-        self._shortcuts = tested.summary.shortcuts if tested and not tested.out_of_date else []
+        tested = sources.current(ShortcutsSummary)
+        self._shortcuts = tested.summary.shortcuts if tested else []
         self.rulings = {
             (use, name): self._rule(use, name) for name in sources.dataset.schema.names for use in JUDGED
         }
@@ -77,9 +77,7 @@ class Fitness:
 
     def _patients(self, split: str, name: str, among: Mask) -> dict[str, int]:
         census = self._census
-        among = (
-            among & census.where("status", Status.KEPT) & census.where("split", split) & census.known[name]
-        )
+        among = among & census.kept & census.split(split) & census.known[name]
         ill = census.positive[name]
         return {"with": census.patients(among & ill), "without": census.patients(among & ~ill)}
 
@@ -145,10 +143,8 @@ class Fitness:
         return listed(map(self._sources.dataset.schema.title, leading_first), _MOST_NAMED)
 
     def _other_uses(self, diseases: list[str]) -> list[str]:
-        said, testable = (
-            [],
-            [name for name in diseases if self.rulings[Use.TESTING, name].verdict != "not_fit"],
-        )
+        said: list[str] = []
+        testable = [name for name in diseases if self.rulings[Use.TESTING, name].verdict != "not_fit"]
         for title, groups in (("sexes", self._census.sexes()), ("age groups", self._census.age_groups())):
             if thin := [
                 name

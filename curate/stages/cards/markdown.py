@@ -3,6 +3,7 @@
 Whatever a template prints is escaped unless it is `Markup`, so source text stays text. Templates have:
 
     {{ table(header, rows, text_columns=1) }}        folds by itself when long; ints get commas, None a dash
+    {{ by_finding(header, shown, folded) }}          a table whose rarer findings are in a fold
     {% call fold("Summary") %}...{% endcall %}       a fold that starts closed
     {% call cited("Wang et al. 2017, Table 3") %}...{% endcall %}       a paper's figures, set apart
     {{ n | count }}  {{ share | percent }}  {{ x | decimal }}  {{ interval(value, low, high) }}
@@ -64,6 +65,10 @@ def interval(value: Any, low: Any, high: Any, digits: int = 2) -> str:
     return f"{decimal(value, digits)} ({decimal(low, digits)} to {decimal(high, digits)})"
 
 
+def out_of(part: int, whole: int) -> str:
+    return f"{count(part)} of {count(whole)} ({percent(part / whole if whole else None)})"
+
+
 def mid_sentence(phrase: str) -> str:
     """Lower the first letter, unless it begins an abbreviation such as AUROC."""
     return phrase if phrase[:2].isupper() else phrase[:1].lower() + phrase[1:]
@@ -121,6 +126,18 @@ def table(
     return Markup(f"\n{text}\n")
 
 
+def by_finding(
+    header: Sequence[Any], shown: Sequence[Any], folded: Sequence[Any], text_columns: int = 1
+) -> Markup:
+    """A table of the leading findings, and one of the rest in a fold. A row starts with its finding."""
+    first, rest = (
+        table(header, rows, text_columns, folded=False) if rows else Markup() for rows in (shown, folded)
+    )
+    return first + (
+        rest and Markup("\n") + fold(counted(len({row[0] for row in folded}), "more finding"), lambda: rest)
+    )
+
+
 def fold(summary: str, caller: Callable[[], str]) -> Markup:
     title = Markup.escape(" ".join(summary.split()))
     return Markup(f"\n<details>\n<summary>{title}</summary>\n\n{caller().strip()}\n\n</details>\n\n")
@@ -153,4 +170,6 @@ FILTERS: dict[str, Callable[..., object]] = {
     function.__name__: function
     for function in (count, counted, agree, percent, decimal, listed, code, with_code)
 } | {"finding": _title}
-GLOBALS = {function.__name__: function for function in (table, fold, cited, interval, link, block)}
+GLOBALS = {
+    function.__name__: function for function in (table, by_finding, fold, cited, interval, link, block)
+}

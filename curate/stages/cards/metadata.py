@@ -5,8 +5,7 @@ import re
 import yaml
 
 from curate.privacy.licences import STANDARD_LICENCES
-from curate.stages.cards.opening import title_of
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.store.about import Licence
 
 _SIZES = {10**3: "n<1K", 10**4: "1K<n<10K", 10**5: "10K<n<100K", 10**6: "100K<n<1M", 10**7: "1M<n<10M"}
@@ -18,7 +17,7 @@ def yaml_header(sources: Sources) -> str:
     images = sum(shard.rows for shard in dataset.shards("default"))
     marks = {"synthetic": manifest.synthetic, "labels-only": manifest.settings.labels_only}
     header: dict[str, object] = {
-        "pretty_name": title_of(sources),
+        "pretty_name": sources.title,
         **_licence_fields(licence),
         "task_categories": ["image-classification"],
         "task_ids": ["multi-label-image-classification"],

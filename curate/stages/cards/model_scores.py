@@ -10,8 +10,8 @@ from curate.evidence.benchmark import BenchmarkSummary
 from curate.evidence.evaluation import EvaluationSummary
 from curate.evidence.subgroups import EVERYONE
 from curate.stages.cards.markdown import interval
-from curate.stages.cards.section import Sources
 from curate.stages.cards.sections._benchmark_run import Run, Scores
+from curate.stages.cards.sources import Sources
 
 _CHANCE, _NEAR_CHANCE = 0.5, 0.6
 
@@ -37,9 +37,8 @@ class ModelScore:
 
 
 def model_scores(sources: Sources) -> list[ModelScore]:
-    dataset = sources.dataset
     scores = list(_of_audit(sources))
-    for run in (Run(each) for each in dataset.evidence_runs(BenchmarkSummary) if not each.out_of_date):
+    for run in map(Run, sources.current_runs(BenchmarkSummary)):
         pretrained = run.summary.initialisation == "pretrained"
         for test in run.datasets:
             rows = run.rows("results", **run.overall | {"test": test, "metric": "auroc"})
@@ -48,18 +47,17 @@ def model_scores(sources: Sources) -> list[ModelScore]:
                 ModelScore(name, model, *figures, at_home, pretrained, "" if at_home else test)
                 for name, figures in _figures(rows)
             ]
-    for each in dataset.evidence_runs(EvaluationSummary):
-        if not each.out_of_date:
-            rows = Scores(each).rows("results", subgroup=EVERYONE, metric="auroc")
-            model = f"the user's model {each.summary.model}"
-            scores += [ModelScore(name, model, *figures, False) for name, figures in _figures(rows)]
-    return [each for each in scores if each.finding in dataset.schema.names]
+    for each in sources.current_runs(EvaluationSummary):
+        rows = Scores(each).rows("results", subgroup=EVERYONE, metric="auroc")
+        model = f"the user's model {each.summary.model}"
+        scores += [ModelScore(name, model, *figures, False) for name, figures in _figures(rows)]
+    return [each for each in scores if each.finding in sources.dataset.schema.names]
 
 
 def _of_audit(sources: Sources) -> Iterator[ModelScore]:
-    audit = sources.dataset.evidence(AuditSummary)
+    audit = sources.current(AuditSummary)
     # An audit of labels alone says nothing of the images.
-    if audit is None or audit.out_of_date or not audit.summary.saw_images:
+    if audit is None or not audit.summary.saw_images:
         return
     # Nobody can tell what the model behind supplied predictions has seen.
     is_probe, pretrained = bool(audit.settings.get("model")), bool(audit.settings.get("pretrained"))

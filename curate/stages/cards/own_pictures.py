@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from curate.stages.cards.page import PICTURE_TYPES
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.wording import listed
 
 

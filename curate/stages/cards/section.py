@@ -1,30 +1,28 @@
 """What a section of the card is written against.
 
-A section is two files. `sections/NAME.py` has `gather(section) -> dict | None`, which reads the curated
-folder and returns the template's values, or None to leave the section out. `templates/card/NAME.md.j2`
-turns them into Markdown under `###` headings, with the helpers of `markdown.py`. `CHAPTERS` in
-`document.py` places it. `gather` also serves `curate compare`, so it writes nothing and draws nothing.
+A section is two files. `sections/NAME.py` has the `Section` of that name: its `gather` reads the curated
+folder and returns the template's values, and its decorated methods are its warnings (see `rules.py`).
+`templates/card/NAME.md.j2` turns the values into Markdown under `###` headings, with the helpers of
+`markdown.py`. Users keep edited copies of the templates, so a value keeps its name and its shape. `CHAPTERS`
+in `document.py` places the section. It also serves `curate compare`, so it writes nothing and draws nothing.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from enum import IntEnum, StrEnum
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import pandas as pd
 from markupsafe import Markup
 
-from curate.evidence.build import BuildSummary
-from curate.privacy import Gated, gated
-from curate.schema import Schema, Status
 from curate.stages.cards.census import Census
-from curate.stages.cards.markdown import first_sentence, image
-from curate.stages.cards.profiles import sampled_from
+from curate.stages.cards.markdown import image
 from curate.stages.cards.radiographs import Strip
-from curate.store import CuratedDataset, Evidence
+from curate.stages.cards.rules import Alert, Rule
+from curate.stages.cards.sources import Sources
+from curate.store import Evidence
 from curate.store.evidence import Filed
-from curate.vocabulary import is_paper, leading_findings
+from curate.vocabulary import MOST_LEADING
+from curate.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,54 +31,8 @@ FIGURE_PREFIX = "figures/card-"
 # In inches. A phone shows a narrow figure whole at a readable size, and scrolls a wide one.
 NARROW, WIDE = 4.4, 6.4
 Topic = Literal["label quality", "transfer", "bias"]
-
-_LEDGER_COLUMNS = ("patient_id", "view", "age", "age_group", "sex", "split", "status", "detail")
-
-
-class Severity(IntEnum):
-    NOTE = 1  # Changes how a result should be read.
-    CAUTION = 2  # Likely to distort a result unless the user allows for it.
-    SERIOUS = 3  # Rules out a use that people would expect the dataset to have.
-
-
-class Use(StrEnum):
-    ANY = "any real study"
-    TRAINING = "training"
-    TESTING = "testing"
-    ACCURACY = "claims of diagnostic accuracy"
-    POOLING = "one score over all sources"
-    UNTREATED = "claims about untreated patients"
-    ELSEWHERE = "use elsewhere without a test there"
-    PREVALENCE = "estimating prevalence or precision"
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A warning, declared once, in the module that tests for it. The verdicts and the manual follow."""
-
-    severity: Severity
-    name: str
-    raised_when: str
-    remedy: str
-    """One sentence that names, between backticks, the command or option that answers the warning."""
-    rules_out: tuple[Use, ...] = ()
-    casts_doubt: bool = False
-    """Whether it speaks against training and testing, so that what it does not rule out is not shown."""
-
-
-note, caution, serious = (partial(Rule, severity) for severity in Severity)
-
-
-@dataclass(frozen=True)
-class Alert:
-    rule: Rule
-    text: str
-    section: str
-    about: Mapping[str, str] | None = None
-    """A sentence for each finding that it concerns. None if it concerns them all."""
-
-    def on(self, finding: str) -> str | None:
-        return first_sentence(self.text) if self.about is None else self.about.get(finding)
+Values = dict[str, object]
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -117,98 +69,40 @@ class Drawing:
     width: float = WIDE
 
 
-@dataclass
-class Sources:
-    """What all sections of one card share, read once. Treat the tables as read-only."""
-
-    _dataset: CuratedDataset
-    with_data: bool = True
-    with_reports: bool = True
-    repo_id: str | None = None
-    omissions: tuple[str, ...] = ()
-    """Sentences on what an export leaves out."""
-
-    @cached_property
-    def dataset(self) -> Gated:
-        """A card is passed on, so it reads through the gate."""
-        return gated(self._dataset)
-
-    @cached_property
-    def ledger(self) -> pd.DataFrame:
-        return self.dataset.ledger([*_LEDGER_COLUMNS, *self.dataset.schema.names])
-
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        return self.dataset.rows()
-
-    @cached_property
-    def census(self) -> Census:
-        return Census(self.rows, self.dataset.schema, self.dataset.settings.uncertain)
-
-    @cached_property
-    def leading(self) -> list[str]:
-        positives = {name: int(self.census.positive[name].sum()) for name in self.census.findings}
-        return leading_findings(positives, self.dataset.schema.normal)
-
-    @cached_property
-    def restricted(self) -> bool:
-        return not self.dataset.manifest.about.licence.shareable
-
-    @cached_property
-    def unfiltered(self) -> int:
-        """How many images the dataset would have without its filters, at most."""
-        settings = self.dataset.settings
-        filtered = self.conditions or settings.one_per_patient
-        return len(self.rows) + (int((self.ledger["status"] == Status.FILTERED).sum()) if filtered else 0)
-
-    @cached_property
-    def whole(self) -> str:
-        """What the source table is, so that no figure of a sample passes for the corpus's."""
-        return "sample" if sampled_from(self.dataset.manifest, self.unfiltered) else "corpus"
-
-    @property
-    def conditions(self) -> dict[str, str]:
-        """Each condition of `--where` as the card may show it, by its `detail` in the ledger."""
-        return self.dataset.conditions
-
-    @cached_property
-    def shorter_side(self) -> str:
-        """The stored images' size in words. Small files are not enlarged, so the setting only bounds it."""
-        build = self.dataset.evidence(BuildSummary)
-        sides = build.summary.shorter_side if build and not build.out_of_date else None
-        if not sides:
-            return f"at most {self.dataset.settings.size} px"
-        if sides.min == sides.max:
-            return f"{sides.max} px"
-        return f"{sides.min} to {sides.max} px (median {sides.median})"
-
-
-@dataclass
 class Section:
-    name: str
-    sources: Sources
-    alerts: list[Alert] = field(default_factory=list)
-    facts: list[Fact] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-    drawings: list[Drawing] = field(default_factory=list)
-    strips: list[Strip] = field(default_factory=list)
-    # The files that this section's figures come from, which the card lists.
-    files_read: set[str] = field(default_factory=set)
+    def __init__(self, name: str, sources: Sources) -> None:
+        self.name, self.sources, self.dataset = name, sources, sources.dataset
+        self.schema, self.manifest, self.settings = (
+            self.dataset.schema,
+            self.dataset.manifest,
+            self.dataset.settings,
+        )
+        self.facts: list[Fact] = []
+        self.gaps: list[Gap] = []
+        self.drawings: list[Drawing] = []
+        self.strips: list[Strip] = []
+        # The files that this section's figures come from, which the card lists.
+        self.files_read: set[str] = set()
+        self.values = self.gather()
+        self.alerts = [
+            Alert(rule, name, said) if isinstance(said, str) else Alert(rule, name, *said)
+            for rule in ([] if self.values is None else self.rules())
+            for said in rule.test(self)
+        ]
 
-    @property
-    def dataset(self) -> Gated:
-        return self.sources.dataset
+    def gather(self) -> Values | None:
+        """None leaves the section out. Its warnings are tested after this, on what it has kept."""
+        raise NotImplementedError
 
-    @property
-    def schema(self) -> Schema:
-        return self.dataset.schema
-
-    @property
-    def its_findings(self) -> str:
-        return "the six labels" if is_paper(self.schema) else "the findings"
+    @classmethod
+    def rules(cls) -> list[Rule]:
+        return [member for member in vars(cls).values() if isinstance(member, Rule)]
 
     def title(self, finding: str) -> str:
         return self.schema.title(finding)
+
+    def titles(self, findings: Iterable[str], most: int) -> str:
+        return listed(map(self.title, findings), most)
 
     @property
     def leading(self) -> list[str]:
@@ -233,32 +127,49 @@ class Section:
         return self.sources.census
 
     @property
-    def restricted(self) -> bool:
-        """Whether the licence forbids sharing, so that the card may hold no image, ID or report text."""
-        return self.sources.restricted
-
-    @property
     def shows_ids(self) -> bool:
         """Those of the user's own data can hold a name or a hospital number."""
-        return not self.restricted and not self.dataset.own
+        return not self.sources.restricted and not self.dataset.own
 
     @property
     def shows_radiographs(self) -> bool:
-        return not self.restricted and not self.dataset.settings.labels_only
+        return not self.sources.restricted and not self.settings.labels_only
+
+    def foremost(self, findings: Collection[str]) -> Collection[str]:
+        """Of some findings, as many as a card shows at once: the leading ones, and then the commonest."""
+        if len(findings) <= MOST_LEADING:
+            return findings
+        positive = self.census.positive
+        by_weight = sorted(findings, key=lambda name: (name not in self.leading, -positive[name].sum()))
+        return [name for name in findings if name in by_weight[:MOST_LEADING]]
+
+    def shown_and_folded(
+        self, rows: Mapping[str, Row], shown: Collection[str] | None = None
+    ) -> tuple[list[Row], list[Row]]:
+        """Divide rows, given by finding. Those of the leading findings are shown, and any row of totals."""
+        folded = set(self.schema.names) - set(self.leading if shown is None else shown)
+        return [rows[name] for name in rows if name not in folded], [
+            rows[name] for name in rows if name in folded
+        ]
+
+    def current(self, kind: type[Filed]) -> Evidence[Filed] | None:
+        """A stage's evidence, if it is current. The card then lists it among this section's sources."""
+        if found := self.sources.current(kind):
+            self.files_read.add(f"evidence/{found.name}/")
+        return found
 
     def evidence(
         self, kind: type[Filed], what: str, command: str, *, needs_images: bool = False
     ) -> Evidence[Filed] | None:
-        """A stage's evidence, if it is current. If not, the card says so in this section's place.
+        """As `current`, but without it the card says so in this section's place.
 
         `what` names the measurement ("Label audit"), and `command` takes it ("curate audit DATASET").
         """
-        found = self.dataset.evidence(kind)
-        if found and not found.out_of_date:
-            self.files_read.add(f"evidence/{found.name}/")
-            return found
-        self.missing(what, command, out_of_date=found is not None, needs_images=needs_images)
-        return None
+        if not (found := self.current(kind)):
+            self.missing(
+                what, command, out_of_date=bool(self.dataset.evidence(kind)), needs_images=needs_images
+            )
+        return found
 
     def runs(
         self, kind: type[Filed], what: str, command: str, *, needs_images: bool = False
@@ -275,18 +186,8 @@ class Section:
         self, what: str, command: str, *, out_of_date: bool = False, needs_images: bool = False
     ) -> None:
         state: Literal["not measured", "out of date"] = "out of date" if out_of_date else "not measured"
-        lacks_images = needs_images and self.dataset.settings.labels_only
+        lacks_images = needs_images and self.settings.labels_only
         self.gaps.append(Gap(what, state, command, lacks_images, self.name))
-
-    def warn(self, rule: Rule, text: str, about: Iterable[str] | None = None) -> None:
-        """Offer the opening screen one or two plain sentences: the figure, then what it means for the user.
-
-        Raise a rule once, for all the findings that it applies to. The most severe warnings are shown first.
-        `about` names those findings for the verdicts, and may map each to a sentence of its own.
-        """
-        if about is not None and not isinstance(about, Mapping):
-            about = dict.fromkeys(about, first_sentence(text))
-        self.alerts.append(Alert(rule, text, self.name, about))
 
     def fact(
         self, topic: Topic, label: str, text: str, *, finding: str | None = None, extreme: bool = False
@@ -295,13 +196,7 @@ class Section:
         self.facts.append(Fact(topic, label, text, finding, extreme))
 
     def figure(
-        self,
-        name: str,
-        alt: str,
-        draw: Callable[["Figure"], None],
-        *,
-        height: float = 3.0,
-        width: float = WIDE,
+        self, name: str, alt: str, draw: Callable[["Figure"], None], height: float, width: float = WIDE
     ) -> Markup:
         """Return the Markdown of a figure, which `draw` later puts on a blank one in the card's style.
 
@@ -312,16 +207,8 @@ class Section:
         self.drawings.append(Drawing(path, draw, height, width))
         return image(path, alt)
 
-    def strip(
-        self,
-        name: str,
-        alt: str,
-        shown: tuple[str, ...],
-        *,
-        mean_of: tuple[str, ...] = (),
-        less: tuple[str, ...] = (),
-    ) -> Markup:
+    def strip(self, name: str, alt: str, shown: tuple[str, ...], **means: tuple[str, ...]) -> Markup:
         """As `figure`, for images of the dataset. Ask `shows_radiographs` first."""
         path = f"{FIGURE_PREFIX}{self.name}-{name}.jpg".replace("_", "-")
-        self.strips.append(Strip(path, shown, mean_of, less))
+        self.strips.append(Strip(path, shown, **means))
         return image(path, alt)

@@ -9,9 +9,8 @@ from curate.stages.cards.croissant import render_croissant
 from curate.stages.cards.document import TEMPLATE_NAMES, Card
 from curate.stages.cards.gallery import Gallery
 from curate.stages.cards.metadata import yaml_header
-from curate.stages.cards.opening import title_of
 from curate.stages.cards.page import pictures_in, render_page
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.stages.cards.templating import packaged_template
 from curate.store import CuratedDataset
 from curate.store.card_files import keep_edits, record_card, sealed_readme
@@ -86,13 +85,13 @@ def copy_template(dataset: CuratedDataset, section: str) -> Path:
 def _files(card: Card, gallery: Gallery) -> dict[str, bytes]:
     """README.md comes last, since it marks the card as written."""
     text, layout = card.markdown(), card.sources.dataset.layout
-    shown, sections = pictures_in(text), card.sections.values()
-    drawings = [each for section in sections for each in section.drawings if each.path in shown]
+    shown = pictures_in(text)
+    drawings = [each for each in card.drawings if each.path in shown]
     figures = gallery.charts(drawings)
-    figures |= gallery.strips([each for section in sections for each in section.strips if each.path in shown])
+    figures |= gallery.strips([each for each in card.strips if each.path in shown])
     for address in shown.values():
         card.pictures.locate(address)  # A user's template can show one too.
-    page = render_page(title_of(card.sources), text, card.pictures.files | figures, charts=drawings)
+    page = render_page(card.sources.title, text, card.pictures.files | figures, charts=drawings)
     readme = f"{yaml_header(card.sources)}\n{_ADVICE}\n\n{text}\n"
     return figures | {
         layout.card_page.name: page,

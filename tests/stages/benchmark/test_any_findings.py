@@ -17,7 +17,7 @@ from curate.evidence.subgroups import BY_AGE, BY_SEX, BY_SEX_AND_AGE, EVERYONE, 
 from curate.stages.benchmark import open_participants
 from curate.stages.benchmark.participants import Examples
 from curate.stages.cards.document import Card
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 from curate.vocabulary import paper_schema
 

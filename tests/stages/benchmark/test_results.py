@@ -12,7 +12,7 @@ from sklearn import metrics
 import curate
 from curate.evidence.benchmark import BenchmarkSummary
 from curate.stages.cards.document import Card
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 
 

@@ -9,7 +9,7 @@ from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.results import Transfer
 from curate.stages.cards.document import Card
 from curate.stages.cards.markdown import mid_sentence
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 from tests.stages.cards.clinic import RECIPE, Page, build_table, make_table, readme
 

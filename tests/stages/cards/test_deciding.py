@@ -18,8 +18,8 @@ from curate.stages.cards import figures, radiographs, render_card
 from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.ranking import rank
 from curate.stages.cards.document import Card
-from curate.stages.cards.section import Sources
 from curate.stages.cards.sections import examples
+from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 from curate.wording import counted
 from tests.paper import FINDINGS

@@ -244,7 +244,7 @@ def test_reports_that_agree_with_their_labels_raise_no_warning(tmp_path, drawn):
 def test_a_table_with_no_findings_ages_or_sexes_has_a_card(tmp_path):
     recipe = {"findings": {}, "table": {"file": "table.csv", "columns": {"image": "image", "view": "view"}}}
     folder = build_table(tmp_path / "bare", make_table(3), recipe, cohort="all")
-    assert "no labels for any of the six findings" in readme(folder)
+    assert "no labels for any of the findings" in readme(folder)
     assert not re.search(r"\b(nan|None)\b", Page(folder / "card.html").text)
     ranked = curate.compare(folder, finding="pneumonia", out=tmp_path / "comparison.md")["ranking"]
     assert ranked[0]["reason"] == "Does not label Pneumonia."

@@ -9,7 +9,7 @@ import pytest
 import curate
 from curate.phantoms import draw_corpus
 from curate.stages.cards.document import Card
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.stages.review import simulate_readers
 from curate.store import CuratedDataset
 from tests.stages.cards.clinic import Page

@@ -44,7 +44,7 @@ def test_counts_equal_those_of_the_raw_table(tmp_path, drawn):
     assert table_after("### From corpus to dataset", text) == {
         "The source table": ["–", "900", "100%"],
         "Not PA": ["100", "800", "89%"],
-        "Has none of the six labels": ["50", "750", "83%"],
+        "Has none of the findings": ["50", "750", "83%"],
     }
     old = kept[kept["age"] >= 65]
     assert table_after("### Age and sex", text)["65 and over"][:3] == [

@@ -12,7 +12,7 @@ from curate.evidence.expert_labels import Agreement, ExpertLabelsSummary, Public
 from curate.measure.agreement import wilson_interval
 from curate.stages.cards.document import Card
 from curate.stages.cards.profiles import reference_profiles
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 from tests.paper import DISEASES, PAPER
 

@@ -9,7 +9,7 @@ import curate
 from curate.evidence.audit import AuditedFinding, AuditSummary
 from curate.evidence.shortcuts import Shortcut, ShortcutsSummary
 from curate.stages.cards.document import Card
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from tests.paper import FINDINGS
 from tests.stages.cards.clinic import readme
 from tests.stages.cards.test_rules import Scene, keep_positives, panel_confirms

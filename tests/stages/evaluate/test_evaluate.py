@@ -13,7 +13,7 @@ from sklearn import metrics as reference
 import curate
 from curate.cli.app import main
 from curate.stages.cards.document import Card
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 from tests.stages.evaluate.results import FINDINGS, overall
 

@@ -7,7 +7,7 @@ import pytest
 import curate
 from curate.evidence.reports import CheckedFinding, ReportsSummary, Tally
 from curate.phantoms import draw_corpus
-from curate.stages.cards.sections.reports import _is_beyond_error, _is_notable
+from curate.stages.cards.sections.reports import is_beyond_error, is_notable
 from curate.stages.reports.second_opinion import SecondOpinion
 from curate.store import CuratedDataset
 
@@ -147,8 +147,8 @@ def test_disagreement_counts_only_where_it_is_beyond_our_own_error(own_errors, b
     counts = {"checked": 300, "positives": 100, "denied": 20, "missed": 0}
     held_out = Tally(**counts | {"denied": own_errors})
     found = CheckedFinding(**counts, held_out=held_out)
-    assert (_is_beyond_error(found, held_out, "present"), _is_notable(found)) == (beyond, beyond)
-    assert not _is_beyond_error(found, held_out, "absent")
+    assert (is_beyond_error(found, "present"), is_notable(found)) == (beyond, beyond)
+    assert not is_beyond_error(found, "absent")
 
 
 def test_no_report_is_judged_by_a_model_that_saw_a_copy_of_it():

@@ -25,8 +25,7 @@ from curate.stages.cards.comparison.tables import lay_out
 from curate.stages.cards.comparison.transfer import transfer_cells
 from curate.stages.cards.document import Card
 from curate.stages.cards.markdown import listed
-from curate.stages.cards.opening import labeller_of, title_of
-from curate.stages.cards.section import Sources
+from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 from curate.vocabulary import MOST_LEADING, describe
 
@@ -120,22 +119,24 @@ def _describe(name: str, card: Card, need: Need, compared: list[str]) -> Candida
 
     return Candidate(
         name=name,
-        title=title_of(card.sources),
+        title=card.sources.title,
         recipe=manifest.name,
         fingerprint=manifest.fingerprint,
         synthetic=manifest.synthetic,
-        settings=manifest.settings.model_copy(update={"where": tuple(card.sources.conditions.values())}),
+        settings=manifest.settings.model_copy(
+            update={"where": tuple(card.sources.dataset.conditions.values())}
+        ),
         shorter_side=None if manifest.settings.labels_only else card.sources.shorter_side,
         images=len(census.rows),
         patients=census.patients(census.everyone),
-        splits={split: int(census.where("split", split).sum()) for split in SPLITS},
+        splits={split: int(census.split(split).sum()) for split in SPLITS},
         population=int(population.sum()),
         findings={finding: found(finding) for finding in compared},
         not_shared=[finding for finding in census.findings if finding not in compared],
         female=_number(census.female(cases)),
         median_age=_number(census.median_age(cases)),
         age_groups={title: _number(ratio(total, sum(ages.values()))) for title, total in ages.items()},
-        labeller=labeller_of(card.sources),
+        labeller=card.sources.labeller,
         licence=manifest.about.licence,
         facts=[
             StatedFact(topic=fact.topic, label=fact.label, text=fact.text, finding=fact.finding)

@@ -120,7 +120,7 @@ def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -
     census, manifest = card.sources.census, card.sources.dataset.manifest
     population = wanted.population(census)
     ill = {each: population & census.positive[each] for each in wanted.diseases if each in census.findings}
-    cases = np.any([~census.everyone, *ill.values()], axis=0) if wanted.diseases else population
+    cases = census.any_of(ill.values()) if wanted.diseases else population
     distances = wanted.distances(census)
     counted_in = [1.0 if value is None else value for value in distances.values()]
     likeness = Likeness(
@@ -130,7 +130,7 @@ def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -
         not_labelled=[each for each in wanted.diseases if each not in ill],
         transfer=transfer,
     )
-    hedged = np.any([~census.everyone, *(census.where(each, UNCERTAIN) for each in ill)], axis=0)
+    hedged = census.any_of(census.where(each, UNCERTAIN) for each in ill)
     sentences = [
         *["Synthetic."] * manifest.synthetic,
         *_explain(wanted, likeness, census.patients(cases)),
@@ -145,8 +145,8 @@ def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -
         likeness=likeness,
         images=int(cases.sum()),
         patients=census.patients(cases),
-        train_patients=census.patients(cases & census.where("split", "train")),
-        test_patients=census.patients(cases & census.where("split", "test")),
+        train_patients=census.patients(cases & census.split("train")),
+        test_patients=census.patients(cases & census.split("test")),
         uncertain=int((population & hedged).sum()),
     )
 

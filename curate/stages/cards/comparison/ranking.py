@@ -8,7 +8,7 @@ from curate.stages.cards.comparison.results import Matches, Ranked
 from curate.stages.cards.document import Card
 from curate.stages.cards.fitness import JUDGED
 from curate.stages.cards.markdown import counted, listed
-from curate.stages.cards.section import Use
+from curate.stages.cards.rules import Use
 from curate.stages.cards.sections.composition import ENOUGH_TO_TEST
 from curate.stages.cards.sections.label_quality import CONFIRMED
 from curate.stages.cards.sections.labels import OFTEN_UNCERTAIN
@@ -27,8 +27,8 @@ def count_matches(card: Card, need: Need) -> Matches:
     return Matches(
         images=int(cases.sum()),
         patients=census.patients(cases),
-        train_patients=census.patients(cases & census.where("split", "train")),
-        test_patients=census.patients(cases & census.where("split", "test")),
+        train_patients=census.patients(cases & census.split("train")),
+        test_patients=census.patients(cases & census.split("test")),
         uncertain=int((population & census.where(str(need.finding), UNCERTAIN)).sum()) if is_labelled else 0,
     )
 

@@ -1,19 +1,25 @@
 """Looking up the figures of a benchmark run or an evaluation, for their sections and for `compare`."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Generic
 
 import numpy as np
 import pandas as pd
 
-from curate.evidence.benchmark import FEWEST_TO_TEST, BenchmarkSummary, Contrast, Shortfall
+from curate.evidence.benchmark import (
+    FEWEST_TO_TEST,
+    MACRO,
+    UNDERDIAGNOSIS,
+    BenchmarkSummary,
+    Contrast,
+    Shortfall,
+)
 from curate.evidence.subgroups import EVERYONE, Subgroup, read_subgroup
 from curate.stages.cards.markdown import BLANK, interval
-from curate.stages.cards.section import Section
 from curate.store import Evidence
 from curate.store.evidence import Filed
-from curate.vocabulary import MOST_LEADING, paper_schema
+from curate.vocabulary import paper_schema
 
 COMMAND = "curate benchmark DATASET [OTHER_DATASET...]"
 FEW = "†"
@@ -58,6 +64,16 @@ class Scores(Generic[Filed]):
             BLANK if row is None else interval(row["value"], row["low"], row["high"]) + FEW * bool(row["few"])
         )
 
+    def cells(self, table: str, metrics: Iterable[str], **where: str | Subgroup) -> list[str]:
+        return [self.cell(table, **where, metric=metric) for metric in metrics]
+
+    def means(
+        self, table: str, metrics: Iterable[str], normal: str | None, **where: str | Subgroup
+    ) -> list[str]:
+        """The macro figures, then under-diagnosis if there is a normal class."""
+        cells = self.cells(table, metrics, **where, finding=MACRO)
+        return [*cells, self.cell(table, **where, finding=normal, metric=UNDERDIAGNOSIS)] if normal else cells
+
     def value(self, table: str, **where: str | Subgroup) -> float:
         row = self.row(table, **where)
         return float("nan") if row is None else float(row["value"])
@@ -75,7 +91,7 @@ class Scores(Generic[Filed]):
         """The subgroups in which some finding has the patients to be tested for a gap."""
         if (gaps := self.rows("gaps", **where)).empty:
             return set()
-        # Release 0.1.0 kept no count, only whether it was under ten.
+        # Evidence of format 1 has no count, only whether it was under ten.
         is_enough = gaps["patients"] >= FEWEST_TO_TEST if "patients" in gaps else ~gaps["few"]
         return set(map(read_subgroup, gaps["subgroup"][is_enough].unique()))
 
@@ -137,23 +153,12 @@ def in_order_of_weight(found: list[Evidence[BenchmarkSummary]]) -> list[Run]:
     """The run that says most comes first: more datasets, then pretrained, fully trained, more models."""
 
     def weight(run: Run) -> tuple[int, bool, bool, int]:
-        is_pretrained = run.summary.initialisation == "pretrained"
-        return (
-            len(run.datasets),
-            is_pretrained,
-            run.summary.method == "fine-tune",
-            len(run.summary.models),
-        )
+        of = run.summary
+        return len(of.datasets), of.initialisation == "pretrained", of.method == "fine-tune", len(of.models)
 
     return sorted(map(Run, found), key=weight, reverse=True)
 
 
-def lead_and_rest(section: Section, findings: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The findings to show at once and those to fold, each in the order given."""
-    names = list(findings)
-    if len(names) <= MOST_LEADING:
-        return names, []
-    positive = section.census.positive
-    by_weight = sorted(names, key=lambda name: (name not in section.leading, -positive[name].sum()))
-    leading = set(by_weight[:MOST_LEADING])
-    return [name for name in names if name in leading], [name for name in names if name not in leading]
+def with_macro(findings: Collection[str]) -> list[str]:
+    """The rows of a table by finding: the mean of one finding would only repeat it."""
+    return [*findings, MACRO] if len(findings) > 1 else [*findings]

@@ -1,49 +1,40 @@
 """How the images divide by each attribute. Values that could identify someone never reach the card."""
 
-import numpy as np
-
 from curate.groups import FEWEST_PATIENTS, MOST_GROUPS, OTHER
-from curate.schema import Status
 from curate.stages.cards.markdown import listed, percent
-from curate.stages.cards.section import Section, note
+from curate.stages.cards.rules import Said, note
+from curate.stages.cards.section import Section, Values
 
 OFTEN_UNKNOWN = 0.2
 
-UNKNOWN = note(
-    "attribute-unknown",
-    f"An attribute is missing for {OFTEN_UNKNOWN:.0%} of the images or more.",
-    "Supply the values with `--join`, or leave those rows out with `--where`.",
-)
 
+class Attributes(Section):
+    def gather(self) -> Values | None:
+        if not (attributes := self.schema.attributes):
+            return None
+        census = self.census
+        groups = {each.title: census.groups(each) for each in attributes if each.kind != "text"}
+        self.unknown = {title: ~census.any_of(masks.values()) for title, masks in groups.items()}
+        return {
+            "tables": [
+                {
+                    "title": title.capitalize(),
+                    "rows": census.sizes(masks | {"(unknown)": self.unknown[title]}),
+                }
+                for title, masks in groups.items()
+            ],
+            "pooled": any(OTHER in masks for masks in groups.values()),
+            "numbered": [name.replace("_", " ") for name in self.dataset.numbered],
+            "fewest_patients": FEWEST_PATIENTS,
+            "most_groups": MOST_GROUPS,
+            "withheld": sum(each.kind == "text" for each in attributes),
+        }
 
-def gather(section: Section) -> dict[str, object] | None:
-    if not section.schema.attributes:
-        return None
-    census = section.census
-    kept, test = census.where("status", Status.KEPT), census.where("split", "test")
-    tables, missing, pooled = [], [], False
-    for attribute in section.schema.attributes:
-        if attribute.kind == "text":
-            continue
-        groups = census.groups(attribute)
-        pooled |= OTHER in groups
-        unknown = ~np.any([~census.everyone, *groups.values()], axis=0)
-        if (share := (unknown & kept).sum() / kept.sum()) >= OFTEN_UNKNOWN:
-            missing.append(f"{attribute.title} for {percent(share, 0)}")
-        masks = {title: mask & kept for title, mask in (groups | {"(unknown)": unknown}).items()}
-        rows = [
-            [title, mask.sum(), percent(mask.sum() / kept.sum()), census.patients(mask), (mask & test).sum()]
-            for title, mask in masks.items()
-            if mask.any()
-        ]
-        tables.append({"title": attribute.title.capitalize(), "rows": rows})
-    if missing:
-        section.warn(UNKNOWN, f"There is no {listed(missing, 4)} of the images, which hides bias among them.")
-    return {
-        "tables": tables,
-        "pooled": pooled,
-        "numbered": [name.replace("_", " ") for name in section.dataset.numbered],
-        "fewest_patients": FEWEST_PATIENTS,
-        "most_groups": MOST_GROUPS,
-        "withheld": sum(attribute.kind == "text" for attribute in section.schema.attributes),
-    }
+    @note(
+        f"An attribute is missing for {OFTEN_UNKNOWN:.0%} of the images or more.",
+        "Supply the values with `--join`, or leave those rows out with `--where`.",
+    )
+    def attribute_unknown(self) -> Said:
+        shares = {title: mask[self.census.kept].mean() for title, mask in self.unknown.items()}
+        if often := [f"{title} for {percent(s, 0)}" for title, s in shares.items() if s >= OFTEN_UNKNOWN]:
+            yield f"There is no {listed(often, 4)} of the images, which hides bias among them."

@@ -4,230 +4,201 @@ from functools import partial
 
 from curate.evidence.benchmark import MACRO, UNDERDIAGNOSIS, BenchmarkSummary
 from curate.evidence.evaluation import EvaluationSummary
-from curate.evidence.subgroups import Subgroup, read_subgroup
+from curate.evidence.subgroups import read_subgroup
 from curate.measure.metrics import REPORTED
-from curate.resources.reference import CITATION, published_table
+from curate.resources.reference import published_table
 from curate.stages.cards.markdown import decimal, interval, percent
-from curate.stages.cards.section import Section, Use, caution, note
+from curate.stages.cards.rules import Said, Use, caution, note
+from curate.stages.cards.section import Section, Values
 from curate.stages.cards.sections._benchmark_figures import draw_subgroups
 from curate.stages.cards.sections._benchmark_run import (
     COMMAND,
     FEW,
     FEWEST_IMAGES_SHOWN,
     MOST_NAMED,
-    Run,
-    Where,
     in_order_of_weight,
-    lead_and_rest,
+    with_macro,
 )
 from curate.vocabulary import vocabulary
 from curate.wording import counted, listed
 
-SUBGROUP_GAP = caution(
-    "subgroup-gap",
-    "A model of this dataset does significantly worse for a subgroup, after Holm's adjustment.",
-    "Check your own model for it with `curate evaluate`, and look for a cause with `--by COLUMN`.",
-)
-SITE_SIGNATURE = note(
-    "site-signature",
-    "The source classifier's accuracy is at least halfway from chance to 100% (lower 95% limit).",
-    "If you pool them, hold one out with `curate merge --test-on NAME`.",
-)
 DEVICE_GAP = 0.2
-DEVICE_SHORTCUT = caution(
-    "device-shortcut",
-    "Support devices are at least 20 points more common with a disease than without it (lower 95% limit).",
-    f"Leave those images out with `--where {vocabulary().roles.devices}=0,null`.",
-    rules_out=(Use.UNTREATED,),
-    casts_doubt=True,
-)
 BORDER_AUROC = 0.75
-BORDER_SHORTCUT = caution(
-    "border-shortcut",
-    f"A benchmark's network predicts a disease from the border with an AUROC of {BORDER_AUROC} or more "
-    "(lower 95% limit).",
-    "Before trusting a score, test on another hospital's images with `curate benchmark`.",
-    rules_out=(Use.ELSEWHERE,),
-    casts_doubt=True,
-)
 _SOURCE_METRICS = ("sensitivity", "specificity", "f1")
 _DEVICE_SHARES = ("with", "without", "difference")
+_GAP_METRICS, _GROUP_METRICS = ("auroc", "sensitivity"), ("auroc", "auprc", "f1", "ber")
 
-Rows = list[list[str]]
+# The rows to show at once, and those to fold.
+Rows = tuple[list[list[str]], list[list[str]]]
 
 
-def gather(section: Section) -> dict[str, object] | None:
-    is_evaluated = any(not each.out_of_date for each in section.dataset.evidence_runs(EvaluationSummary))
-    what = "A benchmark of curate's own models" if is_evaluated else "Subgroup gaps"
-    runs = in_order_of_weight(section.runs(BenchmarkSummary, what, COMMAND, needs_images=True))
-    if not runs:
-        return None
-    run = runs[0]
-    warnings = [warning for warning in run.warnings("subgroup") if warning.train == run.name]
-    if warnings:
-        others = [warning.subgroup.words for warning in warnings[1:]]
-        section.warn(SUBGROUP_GAP, warnings[0].message + (f" Also: {'; '.join(others)}." if others else ""))
-    images, too_small = run.subgroups(run.internal)
-    subgroups, tested = list(images), run.tested({"model": run.model, "train": run.name})
-    untested = [subgroup for subgroup in (*subgroups, *too_small) if subgroup not in tested]
-    if subgroups or too_small or warnings:
-        found = "; ".join(warning.subgroup.title for warning in warnings) or _no_gap(
-            len(tested), len(untested)
-        )
-        section.fact("bias", "Subgroups that a model serves worse", found)
-    recipe = run.datasets[run.name].recipe
-    underdiagnosis = run.row("results", **run.overall, metric=UNDERDIAGNOSIS)
-    normal = None if underdiagnosis is None else run.summary.normal
-    drawn = "AUROC, sensitivity and under-diagnosis" if normal else "AUROC and sensitivity"
-    alt = f"{drawn} of {run.model} by subgroup, with 95% intervals."
-    shortcuts, other_shortcuts = _shortcuts(section, run)
-    devices, other_devices = _devices(section, run)
-    return {
-        "run": run,
-        "is_scored": not run.rows("results", **run.internal).empty,
-        "warnings": warnings,
-        "figure": subgroups
-        and section.figure(
-            "subgroups",
-            alt,
-            partial(draw_subgroups, run, subgroups, normal),
-            height=1 + 0.24 * len(subgroups),
-        ),
-        "too_small": [subgroup.words for subgroup in too_small],
-        "is_tested": bool(tested),
-        "untested": [subgroup.words for subgroup in untested if subgroup in images],
-        "fewest_images": FEWEST_IMAGES_SHOWN,
-        "gaps": [_gap_row(run, subgroup, images[subgroup], normal) for subgroup in subgroups],
-        "subgroups": [_subgroup_row(run, subgroup, normal) for subgroup in subgroups],
-        "underdiagnosis": underdiagnosis,
-        "normal": normal and section.schema.title(normal),
-        "source": _source(section, run),
-        "shortcuts": shortcuts,
-        "other_shortcuts": other_shortcuts,
-        "metadata": _metadata_words(run),
-        "devices": devices,
-        "other_devices": other_devices,
-        "published_subgroups": _published_subgroups(recipe) if run.has_the_papers_findings else None,
-        "published_source": _published_source(recipe),
-        "citation": CITATION,
-    }
+class Bias(Section):
+    def gather(self) -> Values | None:
+        is_evaluated = self.sources.current_runs(EvaluationSummary)
+        what = "A benchmark of curate's own models" if is_evaluated else "Subgroup gaps"
+        if not (runs := in_order_of_weight(self.runs(BenchmarkSummary, what, COMMAND, needs_images=True))):
+            return None
+        self.run = run = runs[0]
+        self.warnings = [warning for warning in run.warnings("subgroup") if warning.train == run.name]
+        self.with_devices: dict[str, str] = {}
+        recipe, subgroups, source = run.datasets[run.name].recipe, self._subgroups(), self._source()
+        (shortcuts, other_shortcuts), (devices, other_devices) = self._shortcuts(), self._devices()
+        metadata = run.row("shortcuts", dataset=run.name, baseline="metadata")
+        return subgroups | {
+            "run": run,
+            "is_scored": not run.rows("results", **run.internal).empty,
+            "warnings": self.warnings,
+            "source": source,
+            "shortcuts": shortcuts,
+            "other_shortcuts": other_shortcuts,
+            "metadata": "" if metadata is None else listed(metadata["inputs"].split()).replace("_", " "),
+            "devices": devices,
+            "other_devices": other_devices,
+            "published_subgroups": _published_subgroups(recipe) if run.has_the_papers_findings else None,
+            "published_source": _published_source(recipe),
+        }
+
+    @caution(
+        "A model of this dataset does significantly worse for a subgroup, after Holm's adjustment.",
+        "Check your own model for it with `curate evaluate`, and look for a cause with `--by COLUMN`.",
+    )
+    def subgroup_gap(self) -> Said:
+        if self.warnings:
+            others = [warning.subgroup.words for warning in self.warnings[1:]]
+            yield self.warnings[0].message + (f" Also: {'; '.join(others)}." if others else "")
+
+    @note(
+        "The source classifier's accuracy is at least halfway from chance to 100% (lower 95% limit).",
+        "If you pool them, hold one out with `curate merge --test-on NAME`.",
+    )
+    def site_signature(self) -> Said:
+        if (source := self.run.summary.source_classifier) and source.accuracy.low >= (1 + source.chance) / 2:
+            yield (
+                f"From pixels alone, a model names the dataset of {percent(source.accuracy.value, 0)} of "
+                f"images from {listed(source.datasets)}. If they are pooled, a model can score by the site."
+            )
+
+    @caution(
+        f"A benchmark's network predicts a disease from the border with an AUROC of {BORDER_AUROC} or more "
+        "(lower 95% limit).",
+        "Before trusting a score, test on another hospital's images with `curate benchmark`.",
+        rules_out=(Use.ELSEWHERE,),
+        casts_doubt=True,
+    )
+    def border_shortcut(self) -> Said:
+        rows = self.run.rows(
+            "shortcuts", dataset=self.run.name, metric="auroc", baseline="border"
+        ).itertuples()
+        if telling := [
+            row for row in rows if row.finding in self.census.diseases and row.low >= BORDER_AUROC
+        ]:
+            telling.sort(key=lambda row: -row.value)
+            named = [f"{self.title(row.finding)} (AUROC {decimal(row.value)})" for row in telling]
+            yield (
+                f"With the chest hidden, the image's border predicts {listed(named, MOST_NAMED)}. "
+                "A model can score well here without reading the lungs.",
+                [row.finding for row in telling],
+            )
+
+    @caution(
+        f"Support devices are at least {100 * DEVICE_GAP:.0f} points more common with a disease than without "
+        "it (lower 95% limit).",
+        f"Leave those images out with `--where {vocabulary().roles.devices}=0,null`.",
+        rules_out=(Use.UNTREATED,),
+        casts_doubt=True,
+    )
+    def device_shortcut(self) -> Said:
+        if named := listed(self.with_devices.values(), MOST_NAMED):
+            said = f"Support devices are more common with than without {named}."
+            yield f"{said} A model can score by finding the treatment.", list(self.with_devices)
+
+    def _subgroups(self) -> Values:
+        run, own = self.run, {"model": self.run.model, "train": self.run.name}
+        (images, too_small), tested = run.subgroups(run.internal), run.tested({**own})
+        untested = [group for group in (*images, *too_small) if group not in tested]
+        if images or too_small or self.warnings:
+            found = "; ".join(warning.subgroup.title for warning in self.warnings)
+            self.fact(
+                "bias", "Subgroups that a model serves worse", found or _no_gap(len(tested), len(untested))
+            )
+        underdiagnosis = run.row("results", **run.overall, metric=UNDERDIAGNOSIS)
+        normal = None if underdiagnosis is None else run.summary.normal
+        drawn = "AUROC, sensitivity and under-diagnosis" if normal else "AUROC and sensitivity"
+        alt = f"{drawn} of {run.model} by subgroup, with 95% intervals."
+        draw = partial(draw_subgroups, run, list(images), normal)
+        return {
+            "figure": images and self.figure("subgroups", alt, draw, height=1 + 0.24 * len(images)),
+            "too_small": [group.words for group in too_small],
+            "is_tested": bool(tested),
+            "untested": [group.words for group in untested if group in images],
+            "fewest_images": FEWEST_IMAGES_SHOWN,
+            "gaps": [
+                [group.title, total, *run.means("gaps", _GAP_METRICS, normal, **own, subgroup=group)]
+                for group, total in images.items()
+            ],
+            "subgroups": [
+                [group.title, *run.means("results", _GROUP_METRICS, normal, **run.internal, subgroup=group)]
+                for group in images
+            ],
+            "underdiagnosis": underdiagnosis,
+            "normal": normal and self.title(normal),
+        }
+
+    def _source(self) -> Values | None:
+        if not (source := self.run.summary.source_classifier):
+            return None
+        cells = {
+            (row.dataset, row.metric): interval(row.value, row.low, row.high) + FEW * source.few
+            for row in source.metrics
+        }
+        self.fact("bias", "Recognised from its pixels (F1)", cells[self.run.name, "f1"])
+        return dict(source) | {
+            "rows": [[name, *(cells[name, each] for each in _SOURCE_METRICS)] for name in source.datasets],
+            "matrix": [[name, *row] for name, row in zip(source.datasets, source.confusion, strict=True)],
+            "test_views": listed(f"{count:,} {view}" for view, count in source.views["test"].items()),
+        }
+
+    def _shortcuts(self) -> Rows:
+        run, rows = self.run, {}
+        where = {"dataset": run.name, "metric": "auroc"}
+        # The border baseline uses the run's first model, so that is the one to set beside it.
+        whole = run.overall | {"model": run.summary.models[0], "metric": "auroc"}
+        for name in (*run.summary.findings, MACRO):
+            if run.row("shortcuts", **where, finding=name) is not None:
+                cell = partial(run.cell, "shortcuts", **where, finding=name)
+                title, border = "Macro" if name == MACRO else self.title(name), cell(baseline="border")
+                rows[name] = [
+                    title,
+                    cell(baseline="metadata"),
+                    border,
+                    run.cell("results", **whole, finding=name),
+                ]
+                about = None if name == MACRO else name
+                self.fact("bias", "AUROC from the image border alone", border, finding=about)
+        names = [name for name in rows if name != MACRO]
+        return self.shown_and_folded({name: rows[name] for name in with_macro(names)}, self.foremost(names))
+
+    def _devices(self) -> Rows:
+        rows = {}
+        for name in self.run.summary.findings:
+            if (shares := self.run.rows("devices", finding=name)).empty:
+                continue
+            present, absent, gap = shares.set_index("share").loc[list(_DEVICE_SHARES)].itertuples()
+            cells = [
+                interval(100 * row.value, 100 * row.low, 100 * row.high, 0) + FEW * bool(row.few)
+                for row in (present, absent, gap)
+            ]
+            rows[name] = [self.title(name), *cells]
+            if name in self.schema.diseases and gap.low >= DEVICE_GAP and not gap.few:
+                figures = f"{percent(present.value, 0)} against {percent(absent.value, 0)}"
+                self.with_devices[name] = f"{self.title(name)} ({figures})"
+        return self.shown_and_folded(rows, self.foremost(rows))
 
 
 def _no_gap(tested: int, untested: int) -> str:
     if not tested:
         return "too few patients to test"
-    return f"none found in {counted(tested, 'group')}" + (
-        f"; {untested:,} too small to test" if untested else ""
-    )
-
-
-def _gap_row(run: Run, subgroup: Subgroup, images: int, normal: str | None) -> list[object]:
-    where: Where = {"model": run.model, "train": run.name, "subgroup": subgroup}
-    return [subgroup.title, images, *_cells(run, "gaps", where, ("auroc", "sensitivity"), normal)]
-
-
-def _subgroup_row(run: Run, subgroup: Subgroup, normal: str | None) -> list[str]:
-    where = run.internal | {"subgroup": subgroup}
-    return [subgroup.title, *_cells(run, "results", where, ("auroc", "auprc", "f1", "ber"), normal)]
-
-
-def _cells(run: Run, table: str, where: Where, metrics: tuple[str, ...], normal: str | None) -> list[str]:
-    """The macro figures, then under-diagnosis if there is a normal class."""
-    cells = [run.cell(table, **where, finding=MACRO, metric=metric) for metric in metrics]
-    return [*cells, run.cell(table, **where, finding=normal, metric=UNDERDIAGNOSIS)] if normal else cells
-
-
-def _source(section: Section, run: Run) -> dict[str, object] | None:
-    source = run.summary.source_classifier
-    if not source:
-        return None
-    cells = {
-        (row.dataset, row.metric): interval(row.value, row.low, row.high) + FEW * source.few
-        for row in source.metrics
-    }
-    section.fact("bias", "Recognised from its pixels (F1)", cells[run.name, "f1"])
-    if source.accuracy.low >= (1 + source.chance) / 2:
-        section.warn(
-            SITE_SIGNATURE,
-            f"From pixels alone, a model names the dataset of {percent(source.accuracy.value, 0)} of "
-            f"images from {listed(source.datasets)}. Pooled, they let a model score by the site.",
-        )
-    return dict(source) | {
-        "rows": [[name, *(cells[name, metric] for metric in _SOURCE_METRICS)] for name in source.datasets],
-        "matrix": [[name, *row] for name, row in zip(source.datasets, source.confusion, strict=True)],
-        "test_views": listed(f"{count:,} {view}" for view, count in source.views["test"].items()),
-    }
-
-
-def _shortcuts(section: Section, run: Run) -> tuple[Rows, Rows]:
-    """The rows to show at once, and those to fold."""
-    where = {"dataset": run.name, "metric": "auroc"}
-    # The border baseline uses the run's first model, so that is the one to set beside it.
-    whole = run.overall | {"model": run.summary.models[0], "metric": "auroc"}
-    rows = {}
-    for name in (*run.summary.findings, MACRO):
-        if run.row("shortcuts", **where, finding=name) is not None:
-            metadata, border = (
-                run.cell("shortcuts", **where, finding=name, baseline=kind) for kind in ("metadata", "border")
-            )
-            title = "Macro" if name == MACRO else section.schema.title(name)
-            rows[name] = [title, metadata, border, run.cell("results", **whole, finding=name)]
-            about = None if name == MACRO else name
-            section.fact("bias", "AUROC from the image border alone", border, finding=about)
-    _warn_of_border(section, run)
-    leading, rest = lead_and_rest(section, (name for name in rows if name != MACRO))
-    if len(leading) > 1:
-        leading.append(MACRO)
-    return [rows[name] for name in leading], [rows[name] for name in rest]
-
-
-def _warn_of_border(section: Section, run: Run) -> None:
-    rows = run.rows("shortcuts", dataset=run.name, metric="auroc", baseline="border")
-    if rows.empty:
-        return
-    telling = rows[rows["finding"].isin(section.census.diseases) & (rows["low"] >= BORDER_AUROC)]
-    named = [
-        f"{section.schema.title(row.finding)} (AUROC {decimal(row.value)})"
-        for row in telling.sort_values("value", ascending=False).itertuples()
-    ]
-    if named:
-        section.warn(
-            BORDER_SHORTCUT,
-            f"With the chest hidden, the image's border predicts {listed(named, MOST_NAMED)}. "
-            "A model can score well here without reading the lungs.",
-            telling["finding"].tolist(),
-        )
-
-
-def _metadata_words(run: Run) -> str:
-    row = run.row("shortcuts", dataset=run.name, baseline="metadata")
-    return "" if row is None else listed(name.replace("_", " ") for name in row["inputs"].split())
-
-
-def _devices(section: Section, run: Run) -> tuple[Rows, Rows]:
-    """The rows to show at once, and those to fold."""
-    rows, linked = {}, {}
-    for name in run.summary.findings:
-        if (shares := run.rows("devices", finding=name)).empty:
-            continue
-        present, absent, gap = (shares[shares["share"] == share].iloc[0] for share in _DEVICE_SHARES)
-        cells = [
-            interval(100 * row["value"], 100 * row["low"], 100 * row["high"], 0) + FEW * bool(row["few"])
-            for row in (present, absent, gap)
-        ]
-        rows[name] = [section.schema.title(name), *cells]
-        if name in section.schema.diseases and gap["low"] >= DEVICE_GAP and not gap["few"]:
-            figures = f"{percent(present['value'], 0)} against {percent(absent['value'], 0)}"
-            linked[name] = f"{section.schema.title(name)} ({figures})"
-    if linked:
-        section.warn(
-            DEVICE_SHORTCUT,
-            f"Support devices are more common with than without {listed(linked.values(), most=MOST_NAMED)}. "
-            "A model can score by finding the treatment.",
-            list(linked),
-        )
-    leading, rest = lead_and_rest(section, rows)
-    return [rows[name] for name in leading], [rows[name] for name in rest]
+    return f"none found in {counted(tested, 'group')}" + f"; {untested:,} too small to test" * bool(untested)
 
 
 def _published_subgroups(recipe: str) -> dict[str, object] | None:

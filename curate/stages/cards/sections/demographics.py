@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from curate.schema import Status
 from curate.stages.cards.census import AGE_BANDS, Mask, ratio
 from curate.stages.cards.figures import BLUE, GREY, ORANGE
 from curate.stages.cards.markdown import counted, listed, percent
-from curate.stages.cards.section import NARROW, Section, caution, note
+from curate.stages.cards.rules import Said, caution, note
+from curate.stages.cards.section import NARROW, Section, Values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,42 +19,61 @@ THIN = 0.1
 OFTEN_UNKNOWN = 0.2
 ADULT = 18
 
-SEX_SKEW = note(
-    "sex-skew",
-    f"One sex has {LOPSIDED:.0%} or more of the images whose sex is recorded.",
-    "`curate evaluate` scores each sex apart.",
-)
-THIN_AGE_GROUP = note(
-    "thin-age-group",
-    f"An age group has under {THIN:.0%} of the images whose age is recorded.",
-    "`curate compare --age` finds a dataset with more of them, for `curate merge`.",
-)
-UNKNOWN = caution(
-    "demographics-unknown",
-    f"Age or sex is missing for {OFTEN_UNKNOWN:.0%} of the images or more.",
-    "If you have them elsewhere, add them with `--join`.",
-)
 
+class Demographics(Section):
+    def gather(self) -> Values:
+        census = self.census
+        sexes, ages = census.sexes(), census.age_groups()
+        no_sex, no_age = (~census.any_of(groups.values()) for groups in (sexes, ages))
+        self.unknown = {"sex": no_sex[census.kept].mean(), "age": no_age[census.kept].mean()}
+        sexes["Sex unknown"] = no_sex
+        return {
+            "groups": census.sizes(sexes | ages | {"Age unknown": no_age}),
+            "ages": _ages(census.ages[census.kept & ~no_age]),
+            "ages_are_few": self.unknown["age"] >= OFTEN_UNKNOWN,
+            "figure": self._figure(sexes),
+        }
 
-def gather(section: Section) -> dict[str, object]:
-    census = section.census
-    kept = census.where("status", Status.KEPT)
-    sexes, ages = ({t: mask & kept for t, mask in g.items()} for g in (census.sexes(), census.age_groups()))
-    unknown = {name: kept & ~np.any(list(g.values()), axis=0) for name, g in (("Sex", sexes), ("Age", ages))}
-    _warn(section, sexes, ages, {name: mask.sum() / kept.sum() for name, mask in unknown.items()})
+    @caution(
+        f"Age or sex is missing for {OFTEN_UNKNOWN:.0%} of the images or more.",
+        "If you have them elsewhere, add them with `--join`.",
+    )
+    def demographics_unknown(self) -> Said:
+        if often := [f"{name} for {percent(s, 0)}" for name, s in self.unknown.items() if s >= OFTEN_UNKNOWN]:
+            yield f"The corpus gives no {' and no '.join(often)} of the images, which hides bias among them."
 
-    groups = {**sexes, "Sex unknown": unknown["Sex"], **ages, "Age unknown": unknown["Age"]}
-    test = census.where("split", "test")
-    return {
-        "groups": [
-            [title, mask.sum(), percent(mask.sum() / kept.sum()), census.patients(mask), (mask & test).sum()]
-            for title, mask in groups.items()
-            if mask.any()
-        ],
-        "ages": _ages(census.ages[kept & ~unknown["Age"]]),
-        "ages_are_few": unknown["Age"].sum() >= OFTEN_UNKNOWN * kept.sum(),
-        "figure": _figure(section, kept, sexes | {"Sex unknown": unknown["Sex"]}),
-    }
+    @note(
+        f"One sex has {LOPSIDED:.0%} or more of the images whose sex is recorded.",
+        "`curate evaluate` scores each sex separately.",
+    )
+    def sex_skew(self) -> Said:
+        for sex, share in self._shares(self.census.sexes()).items():
+            if share >= LOPSIDED:
+                yield f"{percent(share)} of the images are of {sex} patients."
+
+    @note(
+        f"An age group has under {THIN:.0%} of the images whose age is recorded.",
+        "`curate compare --age` finds a dataset with more of them, which `curate merge` can add.",
+    )
+    def thin_age_group(self) -> Said:
+        shares = self._shares(self.census.age_groups())
+        if thin := [f"{ages} ({percent(share)})" for ages, share in shares.items() if share < THIN]:
+            yield f"Few images are of patients aged {listed(thin)}."
+
+    def _shares(self, groups: dict[str, Mask]) -> dict[str, float]:
+        sizes = {title.lower(): (mask & self.census.kept).sum() for title, mask in groups.items()}
+        return {title: ratio(size, sum(sizes.values())) for title, size in sizes.items()}
+
+    def _figure(self, sexes: dict[str, Mask]) -> str | None:
+        census = self.census
+        if not (totals := census.age_bands(census.kept)).any():
+            return None
+        bands = {title: census.age_bands(mask & census.kept) for title, mask in sexes.items()}
+        alt = (
+            f"Bar chart of images by age in ten-year bands and by sex. The commonest band is "
+            f"{AGE_BANDS[totals.argmax()]}, with {counted(totals.max(), 'image')}."
+        )
+        return self.figure("age-sex", alt, partial(_draw, bands, totals.sum()), height=2.6, width=NARROW)
 
 
 def _ages(ages: np.ndarray) -> dict[str, float] | None:
@@ -68,39 +87,6 @@ def _ages(ages: np.ndarray) -> dict[str, float] | None:
         "children": (ages < ADULT).sum(),
         "adult": ADULT,
     }
-
-
-def _warn(section: Section, sexes: dict[str, Mask], ages: dict[str, Mask], unknown: dict[str, float]) -> None:
-    missing = [f"{name.lower()} for {percent(s, 0)}" for name, s in unknown.items() if s >= OFTEN_UNKNOWN]
-    if missing:
-        section.warn(
-            UNKNOWN,
-            f"The corpus gives no {' and no '.join(missing)} of the images, which hides bias among them.",
-        )
-    for title, share in _shares(sexes).items():
-        if share >= LOPSIDED:
-            section.warn(SEX_SKEW, f"{percent(share)} of the images are of {title.lower()} patients.")
-    thin = [f"{title.lower()} ({percent(s)})" for title, s in _shares(ages).items() if s < THIN]
-    if thin:
-        section.warn(THIN_AGE_GROUP, f"Few images are of patients aged {listed(thin)}.")
-
-
-def _shares(groups: dict[str, Mask]) -> dict[str, float]:
-    total = sum(mask.sum() for mask in groups.values())
-    return {title: ratio(mask.sum(), total) for title, mask in groups.items()}
-
-
-def _figure(section: Section, kept: Mask, sexes: dict[str, Mask]) -> str | None:
-    census = section.census
-    totals = census.age_bands(kept)
-    if not totals.any():
-        return None
-    bands = {title: census.age_bands(mask) for title, mask in sexes.items()}
-    alt = (
-        f"Bar chart of images by age in ten-year bands and by sex. The commonest band is "
-        f"{AGE_BANDS[totals.argmax()]}, with {counted(totals.max(), 'image')}."
-    )
-    return section.figure("age-sex", alt, partial(_draw, bands, totals.sum()), height=2.6, width=NARROW)
 
 
 def _draw(bands: dict[str, np.ndarray], total: int, figure: "Figure") -> None:

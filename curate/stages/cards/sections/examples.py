@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from curate.schema import Status
 from curate.stages.cards.census import Census, Mask
 from curate.stages.cards.radiographs import ACROSS, FULL_SCALE
-from curate.stages.cards.section import Section
+from curate.stages.cards.section import Section, Values
 from curate.store.shards import IMAGES_PER_ROW_GROUP
 
 FEWEST_AVERAGED, MOST_AVERAGED = 20, 100
@@ -14,47 +13,37 @@ FEWEST_AVERAGED, MOST_AVERAGED = 20, 100
 COMMON_GROUPS, GROUPS_PER_FINDING = 32, 2
 
 
-def gather(section: Section) -> dict[str, object] | None:
-    if not section.shows_radiographs:
-        return None
-    census, schema = section.census, section.schema
-    kept = census.where("status", Status.KEPT)
-    masks = {name: kept & census.positive[name] for name in section.leading}
-    has_normals = schema.normal in masks
-    baseline = masks[str(schema.normal)] if has_normals else kept & _without_disease(census)
-    normals, *drawn = draw_films(section, [baseline, *masks.values()])
-    strips, used = [], set[str]()
-    labels = pd.Series(
-        np.sum([census.positive[name] for name in schema.names], axis=0), census.rows["image_id"]
-    )
-    for name, images in zip(masks, drawn, strict=True):
-        if not images:
-            continue
-        averaged = images if min(len(images), len(normals)) >= FEWEST_AVERAGED else ()
-        less = normals if averaged and name != schema.normal else ()
-        # A film stands for one finding only, and one with no other finding stands for it best.
-        fresh = sorted((each for each in images if each not in used), key=lambda each: labels[each] > 1)
-        if not (shown := tuple(fresh[: ACROSS - bool(averaged)])):
-            continue
-        used.update(shown)
-        title = section.title(name)
-        alt = f"Images labelled {title}, chosen at random" + ", then their mean" * bool(averaged)
-        alt += " less that of the normals." if less else "."
-        figure = section.strip(str(schema.names.index(name)), alt, shown, mean_of=averaged, less=less)
-        named = shown if section.shows_ids else ()
-        strips.append({"title": title, "figure": figure, "images": named, "averaged": len(averaged)})
-    if not strips:
-        return None
-    manifest = section.dataset.manifest
-    return {
-        "strips": strips,
-        "about": manifest.about,
-        "synthetic": manifest.synthetic,
-        "seed": manifest.settings.seed,
-        "normals": len(normals),
-        "normal": section.title(str(schema.normal)) if has_normals else None,
-        "full_scale": FULL_SCALE,
-    }
+class Examples(Section):
+    def gather(self) -> Values | None:
+        if not self.shows_radiographs:
+            return None
+        census, schema = self.census, self.schema
+        masks = {name: census.kept & census.positive[name] for name in self.leading}
+        has_normals = schema.normal in masks
+        baseline = masks[str(schema.normal)] if has_normals else census.kept & _without_disease(census)
+        normals, *drawn = draw_films(self, [baseline, *masks.values()])
+        strips, used = [], set[str]()
+        labels = pd.Series(sum(census.positive.values()), census.rows["image_id"])
+        for name, images in zip(masks, drawn, strict=True):
+            if not images:
+                continue
+            averaged = images if min(len(images), len(normals)) >= FEWEST_AVERAGED else ()
+            less = normals if averaged and name != schema.normal else ()
+            # A film stands for one finding only, and one with no other finding stands for it best.
+            fresh = sorted((each for each in images if each not in used), key=lambda each: labels[each] > 1)
+            if not (shown := tuple(fresh[: ACROSS - bool(averaged)])):
+                continue
+            used.update(shown)
+            title = self.title(name)
+            alt = f"Images labelled {title}, chosen at random" + ", then their mean" * bool(averaged)
+            alt += " less that of the normals." if less else "."
+            figure = self.strip(str(schema.names.index(name)), alt, shown, mean_of=averaged, less=less)
+            named = shown if self.shows_ids else ()
+            strips.append({"title": title, "figure": figure, "images": named, "averaged": len(averaged)})
+        if not strips:
+            return None
+        normal = self.title(str(schema.normal)) if has_normals else None
+        return {"strips": strips, "normals": len(normals), "normal": normal, "full_scale": FULL_SCALE}
 
 
 def _without_disease(census: Census) -> Mask:
@@ -84,7 +73,7 @@ def _row_groups(section: Section) -> np.ndarray:
     census = section.census
     groups, written = np.zeros(len(census.rows), int), dict.fromkeys(census.rows["split"].unique(), 0)
     for shard in section.dataset.shards("default"):
-        of_split = np.flatnonzero(census.where("status", Status.KEPT) & census.where("split", shard.split))
+        of_split = np.flatnonzero(census.kept & census.split(shard.split))
         rows = of_split[written[shard.split] :][: shard.rows]
         groups[rows] = groups.max() + 1 + np.arange(len(rows)) // IMAGES_PER_ROW_GROUP
         written[shard.split] += shard.rows

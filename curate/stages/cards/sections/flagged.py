@@ -5,29 +5,27 @@ import pandas as pd
 from curate.checks.entries import IMAGE_CHECKS
 from curate.evidence.audit import AuditSummary
 from curate.stages.cards.radiographs import ACROSS
-from curate.stages.cards.section import Section
+from curate.stages.cards.section import Section, Values
 from curate.store import Evidence
 
 # By a strip's name: its title, and each image with a remark.
 Flags = dict[str, tuple[str, dict[str, str]]]
 
 
-def gather(section: Section) -> dict[str, object] | None:
-    audit = section.dataset.evidence(AuditSummary) if section.shows_radiographs else None
-    if audit is None or audit.out_of_date:
-        return None
-    section.files_read.add(f"evidence/{audit.name}/")
-    strips = [
-        {
-            "title": title,
-            "images": images if section.shows_ids else _by_place(images),
-            "figure": section.strip(name, f"The audit's surest flags. {title}.", tuple(images)),
-        }
-        for name, (title, images) in (_odd_images(audit) | _doubted_labels(section, audit)).items()
-        if images
-    ]
-    manifest = section.dataset.manifest
-    return {"strips": strips, "about": manifest.about, "synthetic": manifest.synthetic} if strips else None
+class Flagged(Section):
+    def gather(self) -> Values | None:
+        if not self.shows_radiographs or not (audit := self.current(AuditSummary)):
+            return None
+        strips = [
+            {
+                "title": title,
+                "images": images if self.shows_ids else _by_place(images),
+                "figure": self.strip(name, f"The audit's surest flags. {title}.", tuple(images)),
+            }
+            for name, (title, images) in (_odd_images(audit) | _doubted_labels(self, audit)).items()
+            if images
+        ]
+        return {"strips": strips} if strips else None
 
 
 def _by_place(images: dict[str, str]) -> dict[str, str]:

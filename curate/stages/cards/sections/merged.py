@@ -2,65 +2,85 @@
 
 import numpy as np
 
-from curate.evidence.build import BuildSummary
-from curate.schema import SOURCE, SPLITS, Status
-from curate.stages.cards.census import Mask, Share
+from curate.schema import SOURCE, SPLITS
+from curate.stages.cards.census import Share
 from curate.stages.cards.markdown import code, counted, decimal, listed, percent
-from curate.stages.cards.section import Section, Use, caution, serious
+from curate.stages.cards.rules import Said, Use, caution, serious
+from curate.stages.cards.section import Section, Values
 
 TELLING_AUROC = 0.65
 
-SOURCE_PREDICTS = serious(
-    "source-predicts-finding",
-    f"In a merged dataset, the source alone predicts a finding with an AUROC of {TELLING_AUROC} or more, "
-    "and two sources' 95% intervals for it do not overlap.",
-    "Score within each source, with `--by source`, or hold one out with `curate merge --test-on NAME`.",
-    rules_out=(Use.POOLING,),
-    casts_doubt=True,
-)
-LABELLED_IN_PART = caution(
-    "labelled-in-part",
-    "Some sources of a merged dataset do not label one of its findings.",
-    "Mask the nulls, as `curate.torch_dataset` does, or build the sources with the same `--findings`.",
-)
-SHARED_PATIENTS = serious(
-    "sources-share-patients",
-    "Two sources of a merged dataset have the same patient, by a corpus's ID or a shared picture, in "
-    "different splits.",
-    "Build the sources with one `--seed`, or remove those patients with `curate prune --list TABLE`.",
-    rules_out=(Use.TESTING,),
-)
 
+class Merged(Section):
+    def gather(self) -> Values | None:
+        merge = self.manifest.merge
+        if merge is None or SOURCE not in self.rows:
+            return None
+        census = self.census
+        rows = {source.name: census.where(SOURCE, source.name) & census.kept for source in merge.sources}
+        self.shares = {
+            name: [census.prevalence(name, mask) for mask in rows.values()] for name in census.findings
+        }
+        self.aurocs = {name: source_auroc(each) for name, each in self.shares.items()}
+        self.telling = [name for name, each in self.shares.items() if _is_telling(each)]
+        return {
+            "test_on": merge.test_on,
+            "names": list(rows),
+            "sources": [
+                [
+                    source.name + " (synthetic)" * source.synthetic,
+                    code(source.fingerprint[:12]),
+                    source.licence.name + ("" if source.licence.shareable else "; may not be shared"),
+                    *((rows[source.name] & census.split(split)).sum() for split in SPLITS),
+                    census.patients(rows[source.name]),
+                ]
+                for source in merge.sources
+            ],
+            "prevalences": [
+                [self.title(name), *(percent(share.value) for share in shares), decimal(self.aurocs[name])]
+                for name, shares in self.shares.items()
+                if name in self.leading or name in self.telling
+            ],
+            "sizes_differ": not self.settings.labels_only and len({each.size for each in merge.sources}) > 1,
+        }
 
-def gather(section: Section) -> dict[str, object] | None:
-    merge = section.dataset.manifest.merge
-    if merge is None or SOURCE not in section.rows:
-        return None
-    census = section.census
-    kept = census.where("status", Status.KEPT)
-    sources = {source.name: census.where(SOURCE, source.name) & kept for source in merge.sources}
-    shares = {name: [census.prevalence(name, mask) for mask in sources.values()] for name in census.findings}
-    aurocs = {name: source_auroc(each) for name, each in shares.items()}
-    _warn(section, shares, aurocs)
-    telling = [name for name in census.findings if name in section.leading or _is_telling(shares[name])]
-    return {
-        "test_on": merge.test_on,
-        "names": list(sources),
-        "sources": [
-            [
-                source.name + " (synthetic)" * source.synthetic,
-                code(source.fingerprint[:12]),
-                source.licence.name + ("" if source.licence.shareable else "; may not be shared"),
-                *_sizes(section, sources[source.name]),
-            ]
-            for source in merge.sources
-        ],
-        "prevalences": [
-            [section.title(name), *(percent(share.value) for share in shares[name]), decimal(aurocs[name])]
-            for name in telling
-        ],
-        "sizes_differ": not section.dataset.settings.labels_only and len({s.size for s in merge.sources}) > 1,
-    }
+    @serious(
+        f"In a merged dataset, the source alone predicts a finding with an AUROC of {TELLING_AUROC} or more, "
+        "and two sources' 95% intervals for it do not overlap.",
+        "Score within each source, with `--by source`, or hold one out with `curate merge --test-on NAME`.",
+        rules_out=(Use.POOLING,),
+        casts_doubt=True,
+    )
+    def source_predicts_finding(self) -> Said:
+        if telling := sorted(self.telling, key=lambda name: -self.aurocs[name]):
+            named = listed(
+                (f"{self.title(name)} (AUROC {decimal(self.aurocs[name])})" for name in telling), 3
+            )
+            yield (
+                f"The source alone predicts {named}. A model can score by recognising the hospital.",
+                telling,
+            )
+
+    @caution(
+        "Some sources of a merged dataset do not label one of its findings.",
+        "Mask the nulls, as `curate.torch_dataset` does, or build the sources with the same `--findings`.",
+    )
+    def labelled_in_part(self) -> Said:
+        if partly := [name for name, shares in self.shares.items() if not all(each.total for each in shares)]:
+            yield f"Only some sources label {self.titles(partly, 5)}. The others' nulls are not negatives."
+
+    @serious(
+        "Two sources of a merged dataset have the same patient, by a corpus's ID or a shared picture, in "
+        "different splits.",
+        "Build the sources with one `--seed`, or remove those patients with `curate prune --list TABLE`.",
+        rules_out=(Use.TESTING,),
+    )
+    def sources_share_patients(self) -> Said:
+        if images := self.sources.noticed("patients_across_sources"):
+            yield (
+                f"The patients of {counted(images, 'image')} are in two sources and in different splits, "
+                "which inflates scores."
+            )
 
 
 def source_auroc(shares: list[Share]) -> float:
@@ -78,32 +98,3 @@ def _is_telling(shares: list[Share]) -> bool:
     if not source_auroc(shares) >= TELLING_AUROC:
         return False
     return max(share.low for share in labelled) > min(share.high for share in labelled)
-
-
-def _sizes(section: Section, rows: Mask) -> list[int]:
-    census = section.census
-    return [*(int((rows & census.where("split", split)).sum()) for split in SPLITS), census.patients(rows)]
-
-
-def _warn(section: Section, shares: dict[str, list[Share]], aurocs: dict[str, float]) -> None:
-    telling = sorted((name for name in shares if _is_telling(shares[name])), key=lambda name: -aurocs[name])
-    if telling:
-        named = listed((f"{section.title(name)} (AUROC {decimal(aurocs[name])})" for name in telling), 3)
-        section.warn(
-            SOURCE_PREDICTS,
-            f"The source alone predicts {named}. A model can score by recognising the hospital.",
-            telling,
-        )
-    if partly := [section.title(name) for name, each in shares.items() if not all(s.total for s in each)]:
-        section.warn(
-            LABELLED_IN_PART,
-            f"Only some sources label {listed(partly, 5)}. The others' nulls are not negatives.",
-        )
-    build = section.dataset.evidence(BuildSummary)
-    for notice in build.summary.notices if build else []:
-        if notice.code == "patients_across_sources":
-            section.warn(
-                SHARED_PATIENTS,
-                f"The patients of {counted(notice.count, 'image')} are in two sources and in different "
-                "splits, which flatters scores.",
-            )

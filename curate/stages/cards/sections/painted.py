@@ -1,46 +1,41 @@
 """Where an export painted text out. A box that comes with a finding is a shortcut to it."""
 
-from curate.stages.cards.contrasts import FOLD, widest_contrast
-from curate.stages.cards.markdown import count, percent
-from curate.stages.cards.section import Section, caution
-
-PAINTED_SHORTCUT = caution(
-    "painted-with-finding",
-    f"In an export, painted boxes are {FOLD} times as common on a finding's images as on the rest, or the "
-    "reverse, even between the nearer ends of their 95% intervals.",
-    "Train on a crop that lacks the boxes, and check the model on another dataset with `curate evaluate`.",
-    casts_doubt=True,
-)
+from curate.stages.cards.contrasts import FOLD, SURELY, widest_contrast
+from curate.stages.cards.markdown import out_of, percent
+from curate.stages.cards.rules import Said, caution
+from curate.stages.cards.section import Section, Values
 
 
-def gather(section: Section) -> dict[str, object] | None:
-    if not (searches := section.dataset.searches):
-        return None
-    census = section.census
-    painted = census.rows["image_id"].map(lambda image_id: bool(searches[image_id].boxes)).to_numpy(bool)
-    shares = {
-        name: {
-            "with": census.share(painted, census.positive[name]),
-            "without": census.share(painted, census.known[name] & ~census.positive[name]),
+class Painted(Section):
+    def gather(self) -> Values | None:
+        if not (searches := self.dataset.searches):
+            return None
+        census = self.census
+        painted = census.rows["image_id"].map(lambda image_id: bool(searches[image_id].boxes)).to_numpy(bool)
+        self.shares = {
+            name: {
+                "with": census.share(painted, census.positive[name]),
+                "without": census.share(painted, census.known[name] & ~census.positive[name]),
+            }
+            for name in census.findings
         }
-        for name in census.findings
-    }
-    if contrast := widest_contrast(shares, section.leading):
-        section.warn(
-            PAINTED_SHORTCUT,
-            f"Text was painted out of {percent(contrast.high.value, 0)} of the images {contrast.high_group} "
-            f"{section.title(contrast.finding)} and {percent(contrast.low.value, 0)} of those "
-            f"{contrast.low_group}. A model can score by finding the box.",
-            [name for name in shares if widest_contrast({name: shares[name]}, ())],
-        )
-    return {
-        "painted": int(painted.sum()),
-        "images": len(painted),
-        "rows": [
-            [
-                section.title(name),
-                *(f"{count(x.hits)} of {count(x.total)} ({percent(x.value)})" for x in shares[name].values()),
-            ]
-            for name in shares
-        ],
-    }
+        rows = [
+            [self.title(name), *(out_of(share.hits, share.total) for share in sides.values())]
+            for name, sides in self.shares.items()
+        ]
+        return {"painted": int(painted.sum()), "images": len(painted), "rows": rows}
+
+    @caution(
+        f"In an export, painted boxes are {FOLD} times as common on a finding's images as on the rest, or "
+        f"the reverse, {SURELY}.",
+        "Train on a crop without the boxes, and check the model on another dataset with `curate evaluate`.",
+        casts_doubt=True,
+    )
+    def painted_with_finding(self) -> Said:
+        if gap := widest_contrast(self.shares, self.leading):
+            yield (
+                f"Text was painted out of {percent(gap.high.value, 0)} of the images {gap.high_group} "
+                f"{self.title(gap.finding)} and {percent(gap.low.value, 0)} of those {gap.low_group}. A "
+                "model can score by finding the box.",
+                [name for name, sides in self.shares.items() if widest_contrast({name: sides}, ())],
+            )

@@ -10,67 +10,61 @@ from markupsafe import Markup
 from curate.evidence.benchmark import FEW_PATIENTS, MACRO, NOT_LABELLED, BenchmarkSummary
 from curate.evidence.subgroups import EVERYONE
 from curate.measure.metrics import REPORTED
-from curate.resources.reference import CITATION, published_table
+from curate.resources.reference import published_table
 from curate.stages.cards.markdown import counted, decimal, mid_sentence
-from curate.stages.cards.section import Section, Use, caution
+from curate.stages.cards.rules import Said, Use, caution
+from curate.stages.cards.section import Section, Values
 from curate.stages.cards.sections._benchmark_figures import (
     draw_heat_maps,
     draw_threshold_curves,
     heat_map_height,
     threshold_curves_height,
 )
-from curate.stages.cards.sections._benchmark_run import (
-    COMMAND,
-    MOST_NAMED,
-    Run,
-    Where,
-    in_order_of_weight,
-    lead_and_rest,
-)
+from curate.stages.cards.sections._benchmark_run import COMMAND, MOST_NAMED, Run, Where, in_order_of_weight
 from curate.vocabulary import MOST_LEADING
 from curate.wording import agree, listed
 
-SHIFT = caution(
-    "domain-shift",
-    "A model trained on this dataset does significantly worse on another, after Holm's adjustment.",
-    "Train on both with `curate merge`, and check your own model there with `curate evaluate`.",
-    rules_out=(Use.ELSEWHERE,),
-)
 _WHAT = "Transfer between datasets"
 
 
-def gather(section: Section) -> dict[str, object] | None:
-    runs = in_order_of_weight(section.runs(BenchmarkSummary, _WHAT, COMMAND, needs_images=True))
-    if not runs:
-        return None
-    run = runs[0]
-    if outgoing := [warning for warning in run.warnings("shift") if warning.train == run.name]:
-        others = [warning.test for warning in outgoing[1:]]
-        also = f" Performance also falls on {listed(others)}." if others else ""
-        section.warn(SHIFT, outgoing[0].message + also)
-    _give_facts(section, run)
-    if all(train == test for each in runs for train, test, _ in _cells_of_grid(each, each.model)):
-        section.missing(_WHAT, "curate benchmark DATASET OTHER_DATASET")
-    scored = run.rows("results", **run.overall, metric="auroc")
-    leading, rest = lead_and_rest(section, _findings_in(scored))
-    return {
-        "run": run,
-        "pairs": _pairs(run),
-        "findings": [_finding_row(section, run, name) for name in leading],
-        "other_findings": [_finding_row(section, run, name) for name in rest],
-        "operating": [
-            [run.pair(train, test), *_cells(run, where, "sensitivity", "specificity", "f1", "ece")]
-            for train, test, where in _cells_of_grid(run, run.model)
-        ],
-        "models": _models(runs) if len(runs) > 1 or len(run.summary.models) > 1 else [],
-        "left_out": [*_unshared(section, run), *_left_out(section, run)],
-        "rare": _rare(run, len(leading) + len(rest)) if rest else "",
-        "heat_maps": _heat_maps(section, run),
-        "curves": _threshold_curves(section, run),
-        "balancing": _balancing(run),
-        "published": _published(run),
-        "citation": CITATION,
-    }
+class Shift(Section):
+    def gather(self) -> Values | None:
+        if not (runs := in_order_of_weight(self.runs(BenchmarkSummary, _WHAT, COMMAND, needs_images=True))):
+            return None
+        self.run = run = runs[0]
+        _give_facts(self, run)
+        if all(train == test for each in runs for train, test, _ in _cells_of_grid(each, each.model)):
+            self.missing(_WHAT, "curate benchmark DATASET OTHER_DATASET")
+        scored = _findings_in(run.rows("results", **run.overall, metric="auroc"))
+        rows = {name: _finding_row(self, run, name) for name in scored}
+        shown, folded = self.shown_and_folded(rows, self.foremost(rows))
+        return {
+            "run": run,
+            "pairs": _pairs(run),
+            "findings": shown,
+            "other_findings": folded,
+            "operating": [
+                [run.pair(train, test), *_cells(run, where, "sensitivity", "specificity", "f1", "ece")]
+                for train, test, where in _cells_of_grid(run, run.model)
+            ],
+            "models": _models(runs) if len(runs) > 1 or len(run.summary.models) > 1 else [],
+            "left_out": [*_unshared(self, run), *_left_out(self, run)],
+            "rare": _rare(run, len(scored)) if folded else "",
+            "heat_maps": _heat_maps(self, run),
+            "curves": _threshold_curves(self, run),
+            "balancing": _balancing(run),
+            "published": _published(run),
+        }
+
+    @caution(
+        "A model trained on this dataset does significantly worse on another, after Holm's adjustment.",
+        "Train on both with `curate merge`, and check your own model there with `curate evaluate`.",
+        rules_out=(Use.ELSEWHERE,),
+    )
+    def domain_shift(self) -> Said:
+        if outgoing := [warning for warning in self.run.warnings("shift") if warning.train == self.run.name]:
+            others = [warning.test for warning in outgoing[1:]]
+            yield outgoing[0].message + (f" Performance also falls on {listed(others)}." if others else "")
 
 
 def _findings_in(table: pd.DataFrame) -> list[str]:
@@ -80,7 +74,7 @@ def _findings_in(table: pd.DataFrame) -> list[str]:
 def _finding_row(section: Section, run: Run, name: str) -> list[object]:
     where = run.overall | {"finding": name}
     return [
-        section.schema.title(name),
+        section.title(name),
         int(run.rows("results", **where)["positives"].iloc[0]),
         *_cells(run, where, "auroc", "auprc"),
         decimal(run.value("results", **where, metric="prevalence")),
@@ -89,32 +83,26 @@ def _finding_row(section: Section, run: Run, name: str) -> list[object]:
 
 
 def _threshold_curves(section: Section, run: Run) -> Markup | None:
-    leading, rest = lead_and_rest(
-        section, _findings_in(run.rows("thresholds", model=run.model, train=run.name))
-    )
-    if not leading:
+    findings = _findings_in(run.rows("thresholds", model=run.model, train=run.name))
+    if not (leading := section.foremost(findings)):
         return None
-    which = f"the {len(leading)} leading findings" if rest else "each finding"
+    which = f"the {len(leading)} leading findings" if len(leading) < len(findings) else "each finding"
     return section.figure(
         "thresholds",
         f"Validation F1 of {run.model} against the threshold, for {which}, with its peak marked.",
-        partial(draw_threshold_curves, run, {name: section.schema.title(name) for name in leading}),
+        partial(draw_threshold_curves, run, {name: section.title(name) for name in leading}),
         height=threshold_curves_height(len(leading)),
     )
 
 
 def _cells(run: Run, where: Where, *metrics: str) -> list[str]:
-    return [run.cell("results", **where, metric=metric) for metric in metrics]
+    return run.cells("results", metrics, **where)
 
 
 def _cells_of_grid(run: Run, model: str) -> list[tuple[str, str, Where]]:
     """The measured pairs that involve this dataset: its own, then from it, then to it."""
     others = [name for name in run.datasets if name != run.name]
-    pairs = [
-        (run.name, run.name),
-        *((run.name, other) for other in others),
-        *((other, run.name) for other in others),
-    ]
+    pairs = [(run.name, test) for test in (run.name, *others)] + [(other, run.name) for other in others]
     cells: list[tuple[str, str, Where]] = [
         (train, test, {"model": model, "train": train, "test": test, "subgroup": EVERYONE, "finding": MACRO})
         for train, test in pairs
@@ -150,7 +138,7 @@ def _titles(section: Section, names: Iterable[str], most: int = MOST_NAMED) -> s
     if len(distinct) > most + 1:
         positive = section.census.positive
         distinct.sort(key=lambda name: -positive[name].sum() if name in positive else 0)
-    return listed(map(section.schema.title, distinct), most=most)
+    return section.titles(distinct, most)
 
 
 def _unshared(section: Section, run: Run) -> list[str]:
@@ -222,17 +210,9 @@ def _heat_maps(section: Section, run: Run) -> list[tuple[str, Markup]]:
 
 
 def _balancing(run: Run) -> list[list[str]]:
-    gains = run.rows("balancing", train=run.name, finding=MACRO)
-    return [
-        [
-            test,
-            *(
-                run.cell("balancing", train=run.name, test=test, finding=MACRO, metric=metric)
-                for metric in ("auroc", "auprc", "ece")
-            ),
-        ]
-        for test in ([] if gains.empty else gains["test"].unique())
-    ]
+    own = {"train": run.name, "finding": MACRO}
+    tests = dict.fromkeys(run.rows("balancing", **own).get("test", ()))
+    return [[test, *run.cells("balancing", ("auroc", "auprc", "ece"), **own, test=test)] for test in tests]
 
 
 def _published(run: Run) -> dict[str, object] | None:
@@ -251,19 +231,12 @@ def _published(run: Run) -> dict[str, object] | None:
     ours = {model.partition(".")[0] for model in run.summary.models}
     models = [model for model in ranking["model"].unique() if model in ours] or ranking["model"].unique()
     tests = sorted(ranking["test"].unique(), key=lambda test: test != recipe)
-    return {
-        "header": ["Model", *(f"→ {test}" for test in tests)],
-        "rows": [
-            [
-                model,
-                *(
-                    " / ".join(decimal(values[model, test, metric], 3) for metric in ("auroc", "auprc", "f1"))
-                    for test in tests
-                ),
-            ]
-            for model in models
-        ],
-    }
+
+    def figures(model: str, test: str) -> str:
+        return " / ".join(decimal(values[model, test, metric], 3) for metric in ("auroc", "auprc", "f1"))
+
+    rows = [[model, *(figures(model, test) for test in tests)] for model in models]
+    return {"header": ["Model", *(f"→ {test}" for test in tests)], "rows": rows}
 
 
 def _give_facts(section: Section, run: Run) -> None:

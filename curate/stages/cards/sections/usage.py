@@ -7,35 +7,35 @@ from curate.corpora import recipe_names
 from curate.corpora.defaults import stored_defaults
 from curate.stages.cards.columns import describe_columns
 from curate.stages.cards.markdown import code
-from curate.stages.cards.profiles import sampled_from
-from curate.stages.cards.section import Section, Sources
+from curate.stages.cards.section import Section, Values
+from curate.stages.cards.sources import Sources
 from curate.store import BuildSettings, Manifest
 
 
-def gather(section: Section) -> dict[str, object]:
-    manifest, sources = section.dataset.manifest, section.sources
-    like = ["curate", "build", "--like", sources.repo_id or "manifest.json"]
-    joins = [word for table in manifest.settings.join for word in ("--join", table)]
-    withheld = any(text != shown for text, shown in sources.conditions.items())
-    return {
-        "with_data": sources.with_data,
-        "published": sources.repo_id is not None,
-        "own_export": sources.dataset.exported and section.dataset.own,
-        "withheld": withheld,
-        "loading": _loading_example(section),
-        "columns": [[code(name), text] for name, text in describe_columns(sources).items()],
-        "rebuild": build_command(sources),
-        "like": build_command(sources) if withheld else shlex.join(like + _source_option(manifest) + joins),
-        "needs_source": not (manifest.bundled_tables or manifest.synthetic or manifest.merge),
-        "synthetic": manifest.synthetic,
-        "is_sample": sampled_from(manifest, sources.unfiltered) is not None,
-        "download": manifest.about.download,
-        "merged": manifest.merge is not None,
-        "pruned": manifest.pruned_sha256 is not None,
-        "corrected": manifest.corrections_sha256 is not None,
-        "fingerprint": manifest.fingerprint,
-        "version": manifest.versions.get("curate"),
-    }
+class Usage(Section):
+    def gather(self) -> Values:
+        manifest, sources = self.manifest, self.sources
+        like = ["curate", "build", "--like", sources.repo_id or "manifest.json"]
+        joins = [word for table in manifest.settings.join for word in ("--join", table)]
+        withheld = any(text != shown for text, shown in sources.dataset.conditions.items())
+        return {
+            "published": sources.repo_id is not None,
+            "own_export": sources.is_own_export,
+            "withheld": withheld,
+            "loading": _loading_example(sources),
+            "columns": [[code(name), text] for name, text in describe_columns(sources).items()],
+            "rebuild": build_command(sources),
+            "like": build_command(sources)
+            if withheld
+            else shlex.join(like + _source_option(manifest) + joins),
+            "needs_source": not (manifest.bundled_tables or manifest.synthetic or manifest.merge),
+            "is_sample": sources.sampled_from is not None,
+            "download": manifest.about.download,
+            "pruned": manifest.pruned_sha256 is not None,
+            "corrected": manifest.corrections_sha256 is not None,
+            "fingerprint": manifest.fingerprint,
+            "version": manifest.versions.get("curate"),
+        }
 
 
 def build_command(sources: Sources) -> str:
@@ -49,9 +49,8 @@ def build_command(sources: Sources) -> str:
     recipe = manifest.name if manifest.name in recipe_names() else f"{manifest.name}.yaml"
     words = ["curate", "build", recipe, *_source_option(manifest)]
     # An export of the user's own data has no recipe to take defaults from.
-    has_recipe = not (sources.dataset.exported and sources.dataset.own)
-    usual = stored_defaults(manifest) if has_recipe else BuildSettings()
-    repeated = {"where": list(sources.conditions.values()), "join": manifest.settings.join}
+    usual = BuildSettings() if sources.is_own_export else stored_defaults(manifest)
+    repeated = {"where": list(sources.dataset.conditions.values()), "join": manifest.settings.join}
     for name, value in manifest.settings:
         flag = "--" + name.replace("_", "-")
         if name in repeated:
@@ -68,8 +67,8 @@ def _source_option(manifest: Manifest) -> list[str]:
     return [] if manifest.bundled_tables else ["--source", "PATH"]
 
 
-def _loading_example(section: Section) -> str:
-    dataset, sources = section.dataset, section.sources
+def _loading_example(sources: Sources) -> str:
+    dataset = sources.dataset
     # A card is passed around, so it cannot know its folder; and two slashes make no repository's name.
     place = json.dumps((sources.repo_id if sources.with_data else None) or "path/to/the/folder")
     split = next(each["split"] for each in dataset.loading_header()["configs"][0]["data_files"])

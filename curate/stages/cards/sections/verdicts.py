@@ -1,35 +1,32 @@
 """A model that does no better than chance. The verdicts, which need every warning, are added by `Card`."""
 
-from curate.stages.cards.markdown import listed
 from curate.stages.cards.model_scores import ModelScore, model_scores
-from curate.stages.cards.section import Section, serious
-
-AT_CHANCE = serious(
-    "model-at-chance",
-    "A model's AUROC for a disease is under 0.6, and its 95% interval reaches 0.5 or lies below.",
-    "Read a sample of the labels with `curate review serve`, and offer no score on them as a result.",
-    casts_doubt=True,
-)
+from curate.stages.cards.rules import Said, serious
+from curate.stages.cards.section import Section, Values
 
 
-def gather(section: Section) -> dict[str, object]:
-    diseases = section.census.diseases or section.census.findings
-    poor = [each for each in model_scores(section.sources) if each.at_chance and each.finding in diseases]
-    poor.sort(key=lambda each: (bool(each.elsewhere), each.finding not in section.leading, each.value))
-    if poor:
-        others = dict.fromkeys(
-            section.title(each.finding) for each in poor if each.finding != poor[0].finding
-        )
-        also = f" A model is at chance on {listed(others, 4)} too." if others else ""
-        # A weak or borrowed model's failure says nothing of the dataset.
-        against = {
-            each.finding: _in_words(section, each) for each in poor if each.is_evidence and each.pretrained
-        }
-        section.warn(AT_CHANCE, _in_words(section, poor[0]) + also, against)
-    return {}
+class Verdicts(Section):
+    def gather(self) -> Values:
+        return {}
 
+    @serious(
+        "A model's AUROC for a disease is under 0.6, and its 95% interval reaches 0.5 or lies below.",
+        "Check a sample of the labels with `curate review serve` before you report any score on them.",
+        casts_doubt=True,
+    )
+    def model_at_chance(self) -> Said:
+        diseases = self.census.diseases or self.census.findings
+        if poor := [
+            each for each in model_scores(self.sources) if each.at_chance and each.finding in diseases
+        ]:
+            poor.sort(key=lambda each: (bool(each.elsewhere), each.finding not in self.leading, each.value))
+            others = dict.fromkeys(each.finding for each in poor if each.finding != poor[0].finding)
+            also = f" A model is at chance on {self.titles(others, 4)} too." if others else ""
+            # A weak or borrowed model's failure says nothing of the dataset.
+            telling = [each for each in poor if each.is_evidence and each.pretrained]
+            yield self._in_words(poor[0]) + also, {each.finding: self._in_words(each) for each in telling}
 
-def _in_words(section: Section, score: ModelScore) -> str:
-    where = f" of {score.elsewhere}" if score.elsewhere else ""
-    how = "worse than" if score.high < 0.5 else "no better than"
-    return f"On {section.title(score.finding)}{where}, {score.model} is {how} chance, with {score}."
+    def _in_words(self, score: ModelScore) -> str:
+        where = f" of {score.elsewhere}" if score.elsewhere else ""
+        how = "worse than" if score.high < 0.5 else "no better than"
+        return f"On {self.title(score.finding)}{where}, {score.model} is {how} chance, with {score}."
