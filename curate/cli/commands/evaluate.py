@@ -69,8 +69,8 @@ def evaluate(
         say(f"{model['model']}: each threshold was {model['threshold_source']}{values and ': '}{values}.")
     if any(set(model["findings"]) != findings for model in models):
         say("The models predict different findings, so compare them by the differences.")
-    for (first, second), rows in groupby(result["differences"], lambda row: (row["model"], row["against"])):
-        gain = next(row for row in rows if row["metric"] == "auroc")
+    for (first, second), gains in groupby(result["differences"], lambda row: (row["model"], row["against"])):
+        gain = next(row for row in gains if row["metric"] == "auroc")
         value, low, high = (f"{gain[key]:+.3f}" for key in ("value", "low", "high"))
         say(f"AUROC of {first} minus {second}: {value} ({low} to {high}).")
     warn(*result["notes"], *(f"{model['model']}: {note}" for model in models for note in model["notes"]))
