@@ -31,7 +31,9 @@ def ward(tmp_path):
 def figures(card):
     """The table rows of what was measured with a model or by readers."""
     # Intervals of prevalence are counted afresh, and that release's were too narrow with few patients.
-    lines = re.sub(r"(?<=\d%) \([\d.]+ to [\d.]+\)", "", card).splitlines()
+    lines = re.sub(
+        r"(?<=\d%) \([\d.]+ to [\d.]+\)", "", card.replace("the six |", "the findings |")
+    ).splitlines()
     first, last = lines.index("### Models here and elsewhere"), lines.index("## Validation")
     return {line for line in lines[first:last] if line.startswith("| ") and any(map(str.isdigit, line))}
 

@@ -80,7 +80,7 @@ def test_corrections_from_a_queue_touch_only_train_unless_asked(clinic_with_card
     assert curate.review_apply(folder, all_splits=True)["applied"]["labels"] == len(ill)
     assert not labels(folder)["cardiomegaly"].any()
     assert f"Of those from a queue, {len(ill) - len(in_train)} changed validation or test" in card_of(folder)
-    assert "flatters models" in card_of(folder)
+    assert "inflates the scores of similar models" in card_of(folder)
 
     draw(folder, 15)
     at_random = curate.review_apply(folder, dry_run=True)

@@ -41,14 +41,14 @@ class Bias(Section):
         self.run = run = runs[0]
         self.warnings = [warning for warning in run.warnings("subgroup") if warning.train == run.name]
         self.with_devices: dict[str, str] = {}
-        recipe, subgroups, source = run.datasets[run.name].recipe, self._subgroups(), self._source()
+        recipe, subgroups = run.datasets[run.name].recipe, self._subgroups()
         (shortcuts, other_shortcuts), (devices, other_devices) = self._shortcuts(), self._devices()
         metadata = run.row("shortcuts", dataset=run.name, baseline="metadata")
         return subgroups | {
             "run": run,
             "is_scored": not run.rows("results", **run.internal).empty,
             "warnings": self.warnings,
-            "source": source,
+            "source": self._source(),
             "shortcuts": shortcuts,
             "other_shortcuts": other_shortcuts,
             "metadata": "" if metadata is None else listed(metadata["inputs"].split()).replace("_", " "),
@@ -75,7 +75,7 @@ class Bias(Section):
         if (source := self.run.summary.source_classifier) and source.accuracy.low >= (1 + source.chance) / 2:
             yield (
                 f"From pixels alone, a model names the dataset of {percent(source.accuracy.value, 0)} of "
-                f"images from {listed(source.datasets)}. If they are pooled, a model can score by the site."
+                f"images from {listed(source.datasets)}. A model trained on them all can score by the site."
             )
 
     @caution(
