@@ -1,6 +1,8 @@
 """The `curate` command."""
 
+import atexit
 import errno
+import gc
 import io
 import pkgutil
 import sys
@@ -34,6 +36,9 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Libraries are millions of objects that never die, and searching them for garbage slows start and exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected output on Windows has a code page, which lacks most letters.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -11,7 +11,6 @@ from functools import cached_property
 from math import isnan, nan, sqrt
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import betaincinv, stdtrit
 
 from curate.measure.bootstrap import TAIL, Estimate, estimate, mean_of, ratio
@@ -105,6 +104,7 @@ def share(draws: np.ndarray, patients: float) -> Measure:
 
 def auroc_bounds(value: float, variance: float, positives: float, negatives: float) -> tuple[float, float]:
     """Newcombe's score interval (2006, method 5) on counts of patients, scaled to the observed `variance`."""
+    from scipy.optimize import brentq  # Slow to import, and a build's card does without it.
 
     def expected(auroc: float) -> float:
         shape = (1 - auroc) / (2 - auroc) + auroc / (1 + auroc)

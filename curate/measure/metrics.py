@@ -6,7 +6,7 @@ from math import isnan, nan
 from typing import Literal
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from curate.evidence.benchmark import UNDERDIAGNOSIS
 from curate.measure import intervals
@@ -167,11 +167,16 @@ def share_of(hits: np.ndarray, among: np.ndarray, resamples: Resamples) -> Measu
 
 def auroc_interval(positive: np.ndarray, scores: np.ndarray, patients: np.ndarray) -> Estimate:
     """AUROC with DeLong's variance, clustered by patient. Unlike a bootstrap it costs three sorts."""
-    ranks, influence = rankdata(scores), np.empty(len(scores))
-    beaten = [(ranks[side] - rankdata(scores[side])) / (~side).sum() for side in (positive, ~positive)]
+    ranks, influence = _ranks(scores), np.empty(len(scores))
+    beaten = [(ranks[side] - _ranks(scores[side])) / (~side).sum() for side in (positive, ~positive)]
     auroc = float(beaten[0].mean())
     influence[positive] = (beaten[0] - auroc) / positive.sum()
     influence[~positive] = (1 - beaten[1] - auroc) / (~positive).sum()
     variance = float(np.square(np.bincount(patients, influence)).sum())
     counts = (effective_patients(patients[side]) for side in (positive, ~positive))
     return Estimate(auroc, *intervals.auroc_bounds(auroc, variance, *counts))
+
+
+def _ranks(scores: np.ndarray) -> np.ndarray:
+    """As SciPy's `rankdata`, whose import would add half a second to every card."""
+    return pd.Series(scores).rank().to_numpy()
