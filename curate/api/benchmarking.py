@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from curate.api.arguments import Paths, as_paths
 from curate.models.devices import running_on
 from curate.stages.benchmark import load_protocol, open_participants, run_benchmark
 from curate.stages.cards import write_card
@@ -12,7 +13,7 @@ from curate.store.evidence import as_json
 
 
 def benchmark(
-    *datasets: str | Path | Sequence[str | Path],
+    *datasets: Paths,
     protocol: str | Path = "quick",
     models: str | Sequence[str] | None = None,
     pretrained: bool = True,
@@ -44,8 +45,7 @@ def benchmark(
         the `unshared` ones. `saved_models` are the folders that `predict` and timm load.
     """
     name, run, settings = load_protocol(protocol, models, pretrained, size, folds)
-    folders = [folder for item in datasets for folder in ([item] if isinstance(item, str | Path) else item)]
-    participants = open_participants(folders, by)
+    participants = open_participants(as_paths(*datasets), by)
     out = Path("benchmark-results", run) if out is None else Path(out)
     with running_on(device, ray):
         summary, trained, saved = run_benchmark(participants, settings, name=name, run=run, out=out, ray=ray)

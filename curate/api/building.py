@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from curate.api.after_commit import complete_card, summarise
+from curate.api.arguments import Paths, as_words
 from curate.api.drafts import draft_for_build, is_source, joined_tables
 from curate.corpora import Recipe, load_recipe, recipe_names
 from curate.corpora.corpus import has_unstated_views
@@ -40,7 +41,7 @@ def build(
     uncertain: str = "negative",
     where: str | Sequence[str] = (),
     one_per_patient: bool = False,
-    join: str | Path | Sequence[str | Path] = (),
+    join: Paths = (),
     join_columns: str | Sequence[str] = (),
     label_reports: str | Sequence[str] = (),
     split: str | None = None,
@@ -64,22 +65,21 @@ def build(
     `views`, `cohort` or `split` is not given, the recipe decides it. `replaced` answers the error that
     pruned, corrected or read pictures cannot be placed: the new images are the `same` films, or `other` ones.
     """
-    for flag, value, choices in (
-        ("--split", split, ("hash", "official")),
-        ("--replaced", replaced, REPLACED),
-    ):
-        if value is not None:
-            require_choice(flag, value, choices)
+    if split is not None:
+        require_choice("--split", split, ("hash", "official"))
+    if replaced is not None:
+        require_choice("--replaced", replaced, REPLACED)
+    named = None if findings is None else as_words(findings)
     options = {
         "labels_only": labels_only,
         "size": size,
-        "findings": _listed(findings),
-        "views": _listed(views),
+        "findings": named,
+        "views": None if views is None else as_words(views),
         "cohort": cohort,
         "uncertain": uncertain,
         "where": [where] if isinstance(where, str) else where,
         "one_per_patient": one_per_patient,
-        "join_columns": _listed(join_columns),
+        "join_columns": as_words(join_columns),
         "split": split,
         "fractions": fractions,
         "balance": balance,
@@ -121,7 +121,7 @@ def build(
     if corpus is None and not labels_only:
         _refuse_to_drop_images(folder)
         given["labels_only"] = True
-    defaults = default_options(chosen, _listed(findings))
+    defaults = default_options(chosen, named)
     settings = _settings(defaults | given | {"join": [path.name for path in joined]})
     # A film of unknown view could be either frontal one, so only a narrower choice leaves it out.
     widens = {"PA", "AP"} <= set(asked.views) if "views" in given else "views" not in defaults
@@ -205,13 +205,6 @@ def _dataset_holding(file: Path, recipe: Recipe) -> CuratedDataset | None:
     layout = Layout(file.expanduser().parent)
     is_its_own = recipe.folder is not None and file.name == layout.recipe.name and layout.private.is_dir()
     return CuratedDataset(layout.root) if is_its_own and layout.manifest.is_file() else None
-
-
-def _listed(words: str | Sequence[str] | None) -> list[str] | None:
-    if words is None:
-        return None
-    items = [words] if isinstance(words, str) else words
-    return [word.strip() for item in items for word in item.split(",") if word.strip()]
 
 
 def _settings(options: Mapping[str, object]) -> BuildSettings:

@@ -1,10 +1,10 @@
 """Listing the recipes and their findings, and drafting a new one."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from curate.api.arguments import Paths
 from curate.api.drafts import describe_draft, draft_source, is_source, joined_tables, name_for
 from curate.corpora import load_recipe, recipe_names
 from curate.corpora.catalogue import count_offers, list_offers
@@ -54,9 +54,7 @@ def recipes_show(recipe: str | Path, *, source: str | Path | None = None) -> dic
     }
 
 
-def recipes_new(
-    table: str | Path, *, out: str | Path | None = None, join: str | Path | Sequence[str | Path] = ()
-) -> dict[str, Any]:
+def recipes_new(table: str | Path, *, out: str | Path | None = None, join: Paths = ()) -> dict[str, Any]:
     """Draft a commented recipe from a CSV, TSV, Parquet or xlsx table, or from a source as `build` takes it.
 
     It is written to `out`, by default a new file in the current folder, named after the table or, if that

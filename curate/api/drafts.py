@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from curate.api.arguments import Paths, as_paths
 from curate.corpora import Recipe, load_recipe, recipe_names
 from curate.corpora.drafting import Draft, Joins, guess_source, write_recipe
 from curate.corpora.listings.folders import split_of_folder, without_archive_suffix
@@ -109,8 +110,8 @@ def _suited(recipe: Recipe, source: Path) -> Recipe:
     return recipe
 
 
-def joined_tables(join: str | Path | Sequence[str | Path]) -> list[Path]:
-    paths = [Path(table).expanduser() for table in ([join] if isinstance(join, str | Path) else join)]
+def joined_tables(join: Paths) -> list[Path]:
+    paths = as_paths(join)
     if absent := [path for path in paths if not path.is_file()]:
         raise UsageError(f"--join {absent[0]} is not a file. Give a CSV, TSV, Parquet or xlsx table.")
     if len({path.name for path in paths}) < len(paths):

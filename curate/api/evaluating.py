@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from curate.api.arguments import Paths, as_paths
 from curate.measure.planning import AUROC_WIDTH
 from curate.measure.thresholds import ThresholdRule
 from curate.stages.cards import write_card
@@ -15,7 +16,7 @@ from curate.store.evidence import as_json
 
 def evaluate(
     dataset: str | Path,
-    predictions: str | Path | Sequence[str | Path],
+    predictions: Paths,
     *,
     split: str = "test",
     by: str | Sequence[str] | None = None,
@@ -48,12 +49,11 @@ def evaluate(
         scored; the macro `differences` between them; `warnings` of subgroup gaps; the significant `slices`;
         and the path of the `report`.
     """
-    paths = [Path(path) for path in ([predictions] if isinstance(predictions, str | Path) else predictions)]
     rule = None if threshold is None else ThresholdRule.parse(threshold)
     options = Options(split, by, unit, rule, prevalence, precision, reference)
     curated = CuratedDataset(dataset)
     out = Path("evaluation-results", curated.name) if out is None else Path(out)
     with curated.writing():
-        result = run_evaluation(curated, paths, options, out)
+        result = run_evaluation(curated, as_paths(predictions), options, out)
         write_card(curated)
     return json.loads(as_json({**result, "out": str(out), "folder": str(curated.folder)}))

@@ -1,9 +1,10 @@
 """`curate explore`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from curate.api.arguments import Paths, as_paths
 from curate.stages.explore.catalogue import AUDIT
 from curate.stages.explore.server import create_app
 from curate.stages.explore.showing import Showing, Subject
@@ -15,7 +16,7 @@ def explore(
     dataset: str | Path,
     *,
     port: int = 0,
-    predictions: str | Path | Sequence[str | Path] = (),
+    predictions: Paths = (),
     slice: str | None = None,
     on_ready: Callable[[dict[str, Any]], None] | None = None,
 ) -> dict[str, Any]:
@@ -26,8 +27,7 @@ def explore(
     server is listening; by default the link is printed. Port 0 takes the port that this dataset last had, or
     any free one.
     """
-    files = [predictions] if isinstance(predictions, str | Path) else predictions
-    paths = [Path(file).expanduser() for file in files]
+    paths = as_paths(predictions)
     stems = [AUDIT, *(path.stem for path in paths)]
     models = {path.stem if stems.count(path.stem) == 1 else str(path): path for path in paths}
     showing, links = Showing(Subject(Path(dataset), models, slice)), EarlierLinks(Path(dataset))

@@ -1,10 +1,10 @@
 """`curate.merge`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from curate.api.after_commit import complete_card, summarise
+from curate.api.arguments import Paths, as_paths
 from curate.errors import DataError, UsageError, require_choice
 from curate.models.embeddings import share_vectors
 from curate.privacy import binding_licence
@@ -17,10 +17,7 @@ from curate.writer.publication import Writer
 
 
 def merge(
-    *datasets: str | Path | Sequence[str | Path],
-    out: str | Path,
-    test_on: str | None = None,
-    replaced: str | None = None,
+    *datasets: Paths, out: str | Path, test_on: str | None = None, replaced: str | None = None
 ) -> dict[str, Any]:
     """Pool datasets into one in `out`, without decoding an image again.
 
@@ -30,8 +27,7 @@ def merge(
     """
     if replaced is not None:
         require_choice("--replaced", replaced, REPLACED)
-    folders = [folder for item in datasets for folder in ([item] if isinstance(item, str | Path) else item)]
-    inputs = [CuratedDataset(Path(folder).expanduser()) for folder in folders]
+    inputs = [CuratedDataset(folder) for folder in as_paths(*datasets)]
     by_name = {dataset.name: dataset for dataset in inputs}
     if len(inputs) < 2:
         raise UsageError("Give at least two curated folders to merge.")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import curate
+from curate.api.arguments import as_words
 from curate.execution import open_executor
 from curate.files import remove
 from curate.stages.cards import render_card
@@ -95,15 +96,9 @@ def _release(
     dataset: str | Path, staging: Path, keep: str | Sequence[str], reports: bool, permission: bool
 ) -> Release:
     """The dataset is opened under its lock, in case a build finished in between."""
-    names = [name.strip() for each in ([keep] if isinstance(keep, str) else keep) for name in each.split(",")]
     curate.validate(dataset)
-    return Release(
-        CuratedDataset(dataset),
-        staging,
-        keep=list(filter(None, names)),
-        permission=permission,
-        include_reports=reports,
-    )
+    opened = CuratedDataset(dataset)
+    return Release(opened, staging, keep=as_words(keep), permission=permission, include_reports=reports)
 
 
 def _write(

@@ -1,12 +1,13 @@
 """`curate review`: readers judge a sample of the labels, and their agreed corrections are built in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from curate.api.after_commit import complete_card
+from curate.api.arguments import Paths, as_paths
 from curate.errors import DataError, UsageError
 from curate.evidence.review import ReviewSummary
 from curate.files import write_atomically
@@ -110,7 +111,7 @@ def review_export(
 
 def review_import(
     dataset: str | Path,
-    files: str | Path | Sequence[str | Path],
+    files: Paths,
     *,
     reader: str | None = None,
     simulated: bool = False,
@@ -121,7 +122,7 @@ def review_import(
     that is given, and all one person's.
     """
     reader = None if reader is None else _checked_name(reader)
-    paths = [Path(file).expanduser() for file in ([files] if isinstance(files, str | Path) else files)]
+    paths = as_paths(files)
     if absent := [path for path in paths if not path.is_file()]:
         raise UsageError(
             f"{absent[0]} is not a file. Give a pack's saved .json file, or a table of verdicts."
@@ -131,19 +132,13 @@ def review_import(
     saved = {path: packs.read_saved_verdicts(path) for path in paths if packs.is_saved_from_pack(path)}
     # A name that was meant for a table, or for one of several people, would merge readers for good.
     renaming = saved.keys() == set(paths) and len({file.reader.casefold() for file in saved.values()}) == 1
-    imported, warnings = (
-        [],
-        [
-            f"{path} was saved by {file.reader}, and "
-            + (
-                f"is filed under {reader}."
-                if renaming
-                else f"keeps that name. For {reader}, import it alone."
-            )
-            for path, file in saved.items()
-            if reader and reader.casefold() != file.reader.casefold()
-        ],
-    )
+    outcome = f"is filed under {reader}." if renaming else f"keeps that name. For {reader}, import it alone."
+    others = {
+        path: file.reader
+        for path, file in saved.items()
+        if reader and reader.casefold() != file.reader.casefold()
+    }
+    imported, warnings = [], [f"{path} was saved by {name}, and {outcome}" for path, name in others.items()]
     with curated.writing():
         with open_log(curated, write=True) as log:
             for path in paths:

@@ -5,19 +5,21 @@ from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
+
+from curate.measure.bootstrap import TAIL
+from curate.measure.intervals import clopper_pearson
 
 # With fewer than this on one side, Wilson's interval holds the truth too seldom.
 _FEWEST_FOR_WILSON = 5
 
 
-def wilson_interval(successes: float, total: float, confidence: float = 0.95) -> tuple[float, float]:
+def wilson_interval(successes: float, total: float) -> tuple[float, float]:
     """Wilson's score interval for a proportion, which stays sensible at 0 of n and at n of n."""
     if not 0 <= successes <= total:
         raise ValueError(f"successes must lie between 0 and the total; got {successes} of {total}")
     if total == 0:
         return math.nan, math.nan
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    z = NormalDist().inv_cdf(1 - TAIL)
     centre = (successes + z**2 / 2) / (total + z**2)
     margin = z * math.sqrt(successes * (total - successes) / total + z**2 / 4) / (total + z**2)
     return (
@@ -26,15 +28,12 @@ def wilson_interval(successes: float, total: float, confidence: float = 0.95) ->
     )
 
 
-def share_interval(share: float, total: float, confidence: float = 0.95) -> tuple[float, float]:
+def share_interval(share: float, total: float) -> tuple[float, float]:
     """Wilson's interval, or Clopper and Pearson's where one side has few. `total` need not be whole."""
-    hits, misses, tail = share * total, (1 - share) * total, (1 - confidence) / 2
+    hits, misses = share * total, (1 - share) * total
     if not total or round(min(hits, misses), 6) >= _FEWEST_FOR_WILSON:
-        return wilson_interval(hits if total else 0, total, confidence)
-    return (
-        float(betaincinv(hits, misses + 1, tail)) if hits else 0.0,
-        float(betaincinv(hits + 1, misses, 1 - tail)) if misses else 1.0,
-    )
+        return wilson_interval(hits if total else 0, total)
+    return clopper_pearson(hits, misses)
 
 
 def share_by_patient(hits: ArrayLike, patients: ArrayLike) -> tuple[float, float, float]:
@@ -47,7 +46,7 @@ def share_by_patient(hits: ArrayLike, patients: ArrayLike) -> tuple[float, float
 
 
 def stratified_proportion(
-    successes: ArrayLike, totals: ArrayLike, sizes: ArrayLike, confidence: float = 0.95
+    successes: ArrayLike, totals: ArrayLike, sizes: ArrayLike
 ) -> tuple[float, float, float]:
     """Return `(estimate, low, high)` for a population whose strata, of `sizes` members, were sampled apart.
 
@@ -61,7 +60,7 @@ def stratified_proportion(
     hits, counts, weights = hits[seen], counts[seen], weights[seen]
     estimate = float(np.average(hits / counts, weights=weights))
     effective_total = float(weights.sum() ** 2 / (weights**2 / counts).sum())
-    return estimate, *share_interval(estimate, effective_total, confidence)
+    return estimate, *share_interval(estimate, effective_total)
 
 
 def cohen_kappa(first: ArrayLike, second: ArrayLike) -> float:

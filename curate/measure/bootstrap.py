@@ -37,10 +37,8 @@ class Resamples:
         # Many patients are drawn in random groups. A figure's spread stays the same, and costs far less.
         self._drawn_with, units = self.patient_of_row, len(names)
         if self.is_large and units > _MOST_GROUPS:
-            self._drawn_with, units = (
-                (generator.permutation(units) % _MOST_GROUPS)[self._drawn_with],
-                _MOST_GROUPS,
-            )
+            groups = generator.permutation(units) % _MOST_GROUPS
+            self._drawn_with, units = groups[self.patient_of_row], _MOST_GROUPS
         self.weights = np.ones((1 + count, units), np.uint8)
         for resample in self.weights[1:]:
             resample[:] = np.bincount(generator.integers(units, size=units), minlength=units)

@@ -69,20 +69,12 @@ def _likely_columns(table: pd.DataFrame) -> Iterable[tuple[str, str]]:
     for unit, pattern in _HEADINGS:
         for column in (column for column in table if re.fullmatch(pattern, word_key(column))):
             # pandas numbers the rows of what it saves, and those numbers may be some images' IDs too.
-            is_unnamed = word_key(column).startswith(("unnamed", "index"))
-            if not (
-                is_unnamed
-                and table[column].str.fullmatch(r"0|[1-9]\d*").all()
-                and _starts_at_0(table[column])
-            ):
+            cells, is_unnamed = table[column], word_key(column).startswith(("unnamed", "index"))
+            if not (is_unnamed and cells.str.fullmatch(r"0|[1-9]\d*").all() and (cells == "0").any()):
                 found.setdefault(column, unit)
     # A file that names images is never scored by patient because those names match nothing.
     finest = "patient" if set(found.values()) == {"patient"} else None
     return [(column, unit) for column, unit in found.items() if unit != "patient" or finest]
-
-
-def _starts_at_0(numbers: pd.Series) -> bool:
-    return bool((numbers == "0").any())
 
 
 def _keys(rows: pd.DataFrame, suggested: str) -> Iterator[tuple[Unit, pd.Series]]:

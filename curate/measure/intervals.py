@@ -7,7 +7,7 @@ With plenty of them it keeps only its skew from theory, and is as wide as the pl
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import isnan, nan, sqrt
 
 import numpy as np
@@ -96,20 +96,26 @@ def share(draws: np.ndarray, patients: float) -> Measure:
     if isnan(value):
         return Measure(draws, nan, nan, patients)
     scale, _ = _design_effect(value, patients, variance_of(draws), value * (1 - value) / patients)
-    hits, misses = value * patients / scale, (1 - value) * patients / scale
+    bounds = clopper_pearson(value * patients / scale, (1 - value) * patients / scale)
+    return Measure(draws, *bounds, patients)
+
+
+def clopper_pearson(hits: float, misses: float) -> tuple[float, float]:
     low = float(betaincinv(hits, misses + 1, TAIL)) if hits else 0.0
-    high = float(betaincinv(hits + 1, misses, 1 - TAIL)) if misses else 1.0
-    return Measure(draws, low, high, patients)
+    return low, float(betaincinv(hits + 1, misses, 1 - TAIL)) if misses else 1.0
+
+
+def auroc_variance(auroc: float, positives: float, negatives: float) -> float:
+    """What Newcombe (2006) expects of so many patients."""
+    shape = (1 - auroc) / (2 - auroc) + auroc / (1 + auroc)
+    return auroc * (1 - auroc) * (1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives)
 
 
 def auroc_bounds(value: float, variance: float, positives: float, negatives: float) -> tuple[float, float]:
     """Newcombe's score interval (2006, method 5) on counts of patients, scaled to the observed `variance`."""
     from scipy.optimize import brentq  # Slow to import, and a build's card does without it.
 
-    def expected(auroc: float) -> float:
-        shape = (1 - auroc) / (2 - auroc) + auroc / (1 + auroc)
-        return auroc * (1 - auroc) * (1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives)
-
+    expected = partial(auroc_variance, positives=positives, negatives=negatives)
     scale, freedom = _design_effect(value, min(positives, negatives), variance, expected(value))
     reach = scale * float(stdtrit(freedom, TAIL)) ** 2
 
@@ -216,10 +222,8 @@ def _combined(
 
     below, above = map(margin, np.where(weights > 0, [lows, highs], [highs, lows]))
     value = float(draws[0])
-    patients, is_plentiful = (
-        min(each.patients for each in measures),
-        all(each.is_plentiful for each in measures),
-    )
+    patients = min(each.patients for each in measures)
+    is_plentiful = all(each.is_plentiful for each in measures)
     return Measure(draws, value - below, value + above, patients, is_lifted, is_plentiful)
 
 

@@ -144,6 +144,7 @@ REPORTED = METRICS | {
         METRICS["specificity"], name=UNDERDIAGNOSIS, title="Under-diagnosis", direction=LOWER
     )
 }
+AT_THRESHOLD = tuple(name for name, metric in REPORTED.items() if metric.needs_threshold)
 
 
 def measure_all(outcomes: Outcomes, names: Iterable[str] = METRICS) -> dict[str, Measure]:

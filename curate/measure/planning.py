@@ -5,6 +5,7 @@ from math import ceil, nan
 import numpy as np
 from scipy.optimize import brentq
 
+from curate.measure.intervals import auroc_variance
 from curate.measure.outcomes import fit_recalibration
 
 # Riley et al. (2021) propose these widths of a 95% interval.
@@ -16,13 +17,9 @@ RISKS = np.arange(1, 100) / 100
 
 def patients_for_auroc(auroc: float, prevalence: float, width: float = AUROC_WIDTH) -> float:
     """By Newcombe's standard error. A perfect AUROC tells nothing of its spread."""
-    shape = (1 - auroc) / (2 - auroc) + auroc / (1 + auroc)
 
     def excess(count: float) -> float:
-        variance = (
-            auroc * (1 - auroc) * (1 + (count / 2 - 1) * shape) / (count**2 * prevalence * (1 - prevalence))
-        )
-        return variance - (width / 3.92) ** 2
+        return auroc_variance(auroc, count * prevalence, count * (1 - prevalence)) - (width / 3.92) ** 2
 
     return ceil(brentq(excess, 2, 1e15)) if excess(2) > 0 else nan
 

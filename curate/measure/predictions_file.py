@@ -181,11 +181,8 @@ def _choose_outputs(
                 chosen[finding] = pd.concat([chosen[finding], values]).sort_index()
     notes = [f"Left out for holding {why}: {listed(words, MOST_NAMED)}." for why, words in left_out.items()]
     if not chosen:
-        raise DataError(
-            " ".join(
-                [f"{path} holds nothing that ranks the images.", *notes, "Give the model's probabilities."]
-            )
-        )
+        said = [f"{path} holds nothing that ranks the images.", *notes, "Give the model's probabilities."]
+        raise DataError(" ".join(said))
     return chosen, notes
 
 
@@ -194,9 +191,8 @@ def _filled(text: pd.Series) -> pd.Series:
 
 
 def _as_numbers(text: pd.Series) -> pd.Series:
-    return pd.to_numeric(text.str.lower().replace(_ANSWERS).str.replace(",", "."), errors="coerce").astype(
-        float
-    )
+    plain = text.str.lower().replace(_ANSWERS).str.replace(",", ".")
+    return pd.to_numeric(plain, errors="coerce").astype(float)
 
 
 def _as_probabilities(path: Path, text: pd.Series) -> pd.Series:
@@ -225,12 +221,8 @@ def _finding_in(
     key = word_key(heading)
     # pandas tells a merge's two columns of one name apart as `_x` and `_y`, and a file's as `.1`.
     keys = [key, word_key(re.sub(r"(_[xy]|\.\d)$", "", heading))] * bare
-    keys += [
-        rest
-        for affix in affixes
-        for rest in (key.removeprefix(affix), key.removesuffix(affix))
-        if rest != key
-    ]
+    stripped = (rest for affix in affixes for rest in (key.removeprefix(affix), key.removesuffix(affix)))
+    keys += [rest for rest in stripped if rest != key]
     return next((meanings[each] for each in keys if each in meanings), None)
 
 

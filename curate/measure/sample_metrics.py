@@ -25,13 +25,10 @@ Row = dict[str, object]
 class Counts:
     images: int
     positives: int
+    # Patients with the finding or without it, whichever are fewer.
+    fewest: int
     positive_patients: int
-    negative_patients: int
     threshold: float
-
-    @property
-    def fewest(self) -> int:
-        return min(self.positive_patients, self.negative_patients)
 
 
 def resample(patients: pd.Series, recipe: str, count: int, seed: int) -> Resamples:
@@ -83,19 +80,13 @@ class Sample:
             if has_both_classes(truth):
                 threshold = np.nan if thresholds is None else thresholds[..., column]
                 weights = None if self.weights is None else self.weights[:, column]
-                of = Outcomes(
-                    truth, probabilities[:, column], self.resamples, threshold, weights, self.prevalence
-                )
+                scores = probabilities[:, column]
+                of = Outcomes(truth, scores, self.resamples, threshold, weights, self.prevalence)
+                inputs = of.rows, of.positive, of.scores, of.called
                 measured.figures[finding] = measure_all(of, metrics)
-                measured.inputs[finding] = hash(
-                    tuple(each.tobytes() for each in (of.rows, of.positive, of.scores, of.called))
-                )
+                measured.inputs[finding] = hash(tuple(each.tobytes() for each in inputs))
                 measured.counts[finding] = Counts(
-                    len(of.rows),
-                    int(of.positive.sum()),
-                    of.positive_patients,
-                    of.negative_patients,
-                    of.threshold,
+                    len(of.rows), int(of.positive.sum()), of.fewest, of.positive_patients, of.threshold
                 )
         return measured
 
@@ -108,6 +99,11 @@ class Measured:
     inputs: dict[str, int]
     images: int
     normal: str | None
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """By finding, where it has just one."""
+        return {name: each.threshold for name, each in self.counts.items() if not np.isnan(each.threshold)}
 
     def findings(self, metric: str) -> list[str]:
         return [finding for finding, figures in self.figures.items() if metric in figures]

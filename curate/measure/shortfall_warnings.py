@@ -50,18 +50,13 @@ def raise_warnings(
     for comparison in sorted(adjusted, key=lambda comparison: comparison.p):
         if comparison.adjusted_p < FALSE_ALARM_RATE:
             significant[comparison.train, comparison.test, comparison.subgroup].append(comparison)
-    return [
-        Shortfall.model_validate(
-            vars(found[0])
-            | {
-                "models": sorted({each.model for each in found}),
-                "message": _message(found[0], titles, subject),
-            }
-        )
-        for (train, test, subgroup), found in significant.items()
+    warnings = []
+    for (train, test, subgroup), found in significant.items():
         # A gap for women shows again for women of each age, which is no news.
-        if not any((train, test, parent) in significant for parent in subgroup.parents)
-    ]
+        if not any((train, test, parent) in significant for parent in subgroup.parents):
+            models, message = sorted({each.model for each in found}), _message(found[0], titles, subject)
+            warnings.append(Shortfall(**vars(found[0]), models=models, message=message))
+    return warnings
 
 
 def _message(comparison: Comparison, titles: Mapping[str, str], subject: str) -> str:

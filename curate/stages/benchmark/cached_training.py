@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,11 @@ class Task:
         """Where the model is cached."""
         key = hash_values(CACHE_VERSION, self.learner.settings, self.train.key, self.validation.key)
         return self.train.parts[0].dataset.layout.cache("benchmark") / key[:32]
+
+    @property
+    def seen(self) -> tuple[Images, ...]:
+        """The validation images count: they choose the penalty or the epoch, and the thresholds."""
+        return *self.train.parts, *self.validation.parts
 
     @property
     def is_fitted(self) -> bool:
@@ -118,15 +124,8 @@ def _workload(tasks: list[Task]) -> Workload:
     unfitted = [task for task in tasks if not task.is_fitted]
     queries = [images for task in tasks for images in task.unanswered]
     needed = defaultdict(set)
-    for part in [
-        *queries,
-        *(part for task in unfitted for part in (*task.train.parts, *task.validation.parts)),
-    ]:
+    for part in chain(queries, *(task.seen for task in unfitted)):
         needed[part.dataset].update(part.image_ids)
-    return Workload(
-        images=[Images(dataset, sorted(image_ids)) for dataset, image_ids in needed.items()],
-        per_epoch=sum(
-            len(task.train.targets) + PREDICTION_COST * len(task.validation.targets) for task in unfitted
-        ),
-        to_predict=sum(map(len, queries)),
-    )
+    per_epoch = sum(len(t.train.targets) + PREDICTION_COST * len(t.validation.targets) for t in unfitted)
+    images = [Images(dataset, sorted(image_ids)) for dataset, image_ids in needed.items()]
+    return Workload(images, per_epoch, to_predict=sum(map(len, queries)))

@@ -64,8 +64,7 @@ class Probe:
         return [self.backbone.key, self.c_values]
 
     @property
-    def device(self) -> "Device":
-
+    def device(self) -> Device:
         return choose_device(self.backbone.bf16)
 
     @property
@@ -92,13 +91,8 @@ class Probe:
         fill_cache(images.dataset, images.image_ids, self.backbone, executor, description=description)
 
     def fit(self, train: Examples, validation: Examples, folder: Path) -> Fit:
-        head = fit_head(
-            self._features(train.parts),
-            train.targets,
-            self._features(validation.parts),
-            validation.targets,
-            c_values=self.c_values,
-        )
+        features, held_out = self._features(train.parts), self._features(validation.parts)
+        head = fit_head(features, train.targets, held_out, validation.targets, c_values=self.c_values)
         with writing_cached(folder / self.file_name) as file:
             np.savez(file, **asdict(head))
         return Fit(device=str(self.device), c=head.c, weights=self.weights)
@@ -132,18 +126,11 @@ class FineTuning:
 
     @property
     def settings(self) -> list[object]:
-        return [
-            self.weights,
-            self.model,
-            self.size,
-            self.seed,
-            self.schedule.model_dump(),
-            self.device.precision,
-        ]
+        schedule = self.schedule.model_dump()
+        return [self.weights, self.model, self.size, self.seed, schedule, self.device.precision]
 
     @property
-    def device(self) -> "Device":
-
+    def device(self) -> Device:
         return choose_device(self.bf16 if self.schedule.mixed_precision else False)
 
     @property
@@ -158,12 +145,9 @@ class FineTuning:
         count = self.schedule.batch_size
         pixels = np.random.default_rng(0).integers(256, size=(count, self.size, self.size), dtype=np.uint8)
         per_image = _time(lambda: float(trainer.step(pixels, np.zeros((count, 1)))), self.model) / count
-        most = self.schedule.max_epochs
-        least = min(self.schedule.patience + 1, most)
-        predicting = work.to_predict * PREDICTION_COST
-        return per_image * (least * work.per_epoch + predicting), per_image * (
-            most * work.per_epoch + predicting
-        )
+        epochs = min(self.schedule.patience + 1, self.schedule.max_epochs), self.schedule.max_epochs
+        least, most = (per_image * (n * work.per_epoch + work.to_predict * PREDICTION_COST) for n in epochs)
+        return least, most
 
     def prepare(self, images: Images, executor: Executor) -> None:
         self._pixels([images], executor)
@@ -203,12 +187,9 @@ class FineTuning:
 
         network = load_backbone(self.model, pretrained=False, outputs=int(kept.sum()), size=self.size)
         wanted, trained = network.state_dict(), load_file(folder / self.file_name)
-        network.load_state_dict(
-            {
-                name: tensor if tensor.shape == wanted[name].shape else tensor[np.flatnonzero(kept).tolist()]
-                for name, tensor in trained.items()
-            }
-        )
+        for name in (name for name in trained if trained[name].shape != wanted[name].shape):
+            trained[name] = trained[name][np.flatnonzero(kept).tolist()]
+        network.load_state_dict(trained)
         return network
 
     def _trainer(self, outputs: int, pretrained: bool) -> "Trainer":

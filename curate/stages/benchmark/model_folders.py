@@ -76,10 +76,7 @@ class ModelFolder:
             ),
             source=source,
         )
-        # The validation images chose its penalty or epoch, and its thresholds.
-        seen = [
-            image_id for part in (*task.train.parts, *task.validation.parts) for image_id in part.image_ids
-        ]
+        seen = [image_id for part in task.seen for image_id in part.image_ids]
         return save_model(self.path, description, TrainingRecord.of(self.train.dataset, seen), network, head)
 
     def _card(self, about: Description, summary: RunSummary) -> str:

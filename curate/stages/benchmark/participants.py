@@ -86,12 +86,9 @@ class Participant:
                 f"{patients}. Ask for fewer folds."
             )
         rows = self.rows.assign(status=Status.KEPT.value)
-        self.folds = [
-            Participant(self.name, self.dataset, rows.assign(split=splits, fold=number), self.findings)
-            for number, splits in enumerate(
-                fold_splits(rows["patient_id"], self.targets(rows), count, seed), 1
-            )
-        ]
+        splits = fold_splits(rows["patient_id"], self.targets(rows), count, seed)
+        dealt = (rows.assign(split=each, fold=number) for number, each in enumerate(splits, 1))
+        self.folds = [Participant(self.name, self.dataset, each, self.findings) for each in dealt]
         self.train = self.unbalanced_train = self.folds[0].train
         self.validation = self.folds[0].validation
         self.test = pd.concat([fold.test for fold in self.folds])
@@ -146,19 +143,12 @@ def open_participants(
         if paths.count(path) > 1:
             raise UsageError(f"{dataset.folder} is given twice. Name each dataset once.")
         dataset.require_images("the benchmark")
-    opened = [
-        (name, dataset, grouped_rows(dataset))
-        for name, dataset in zip(
-            distinct_names([path.name for path in paths], "dataset"), datasets, strict=True
-        )
-    ]
+    names = distinct_names([path.name for path in paths], "dataset")
+    opened = list(zip(names, datasets, map(grouped_rows, datasets), strict=True))
     # A dataset with no labels serves only the source classifier, so it has no say in the findings.
+    tasks = ((name, of.schema, rows[list(of.schema.names)]) for name, of, rows in opened)
     findings = share_findings(
-        {
-            name: dataset.schema
-            for name, dataset, rows in opened
-            if rows[list(dataset.schema.names)].notna().any(axis=None)
-        }
+        {name: schema for name, schema, labels in tasks if labels.notna().any(axis=None)}
     )
     columns = chosen_columns(by, [(dataset.schema, rows) for _, dataset, rows in opened])
     return [Participant(*member, findings, columns) for member in opened]

@@ -12,26 +12,20 @@ from curate.stages.benchmark.leakage import refuse_leaks
 from curate.stages.benchmark.model_folders import model_folders
 from curate.stages.benchmark.participants import Participant
 from curate.stages.benchmark.protocol import Protocol
-from curate.stages.benchmark.result_files import check_output_folder, file_evidence, write_files
+from curate.stages.benchmark.result_files import FOLDER, file_evidence, write_files
 from curate.stages.benchmark.run_summary import summarise, summary_for
 from curate.stages.benchmark.run_tables import ScoredRun
 from curate.stages.benchmark.training_plan import make_plan
 
 
 def run_benchmark(
-    participants: Sequence[Participant],
-    protocol: Protocol,
-    *,
-    name: str,
-    run: str,
-    out: Path,
-    ray: str | None,
+    participants: Sequence[Participant], protocol: Protocol, name: str, run: str, out: Path, ray: str | None
 ) -> tuple[RunSummary, int, list[Path]]:
     """Train, score, write `out` and file the evidence. `name` is the protocol's, and `run` the evidence's.
 
     Returns the summary, how many models were not in a cache, and the models' folders.
     """
-    check_output_folder(out)
+    FOLDER.refuse_foreign(out)
     if protocol.folds:
         for member in participants:
             member.cross_validate(protocol.folds, protocol.seed)
@@ -48,10 +42,9 @@ def run_benchmark(
         out.mkdir(parents=True, exist_ok=True)
         backlog.work_off(executor)
 
-        scored = ScoredRun(plan)
-        frames = scored.frames(name)
-        summary = summarise(scored, frames, name, run)
+        scored = ScoredRun(plan, name)
+        summary = summarise(scored, name, run)
         for member in participants:
-            file_evidence(member, summary_for(member, summary, frames), frames, protocol)
-        write_files(out, summary, frames, scored, folders)
+            file_evidence(member, summary_for(member, summary, scored.frames), scored)
+        write_files(out, summary, scored, folders)
     return summary, len(backlog.tasks), [folder.path for folder in folders]

@@ -64,24 +64,15 @@ def load_protocol(
     folds: int | None = None,
 ) -> tuple[str, str, Protocol]:
     """Return the protocol's name, the run's name, and the protocol with the command's options applied."""
-    if choice in BUILT_IN:
-        name, written = str(choice), _read(resource_folder("protocols") / f"{choice}.yaml")
-    else:
-        name, written = re.sub(r"[^\w-]+", "-", Path(choice).stem).strip("-") or "custom", _read(Path(choice))
-        # A changed copy must not pass for the original on a card.
-        if name.lower() in BUILT_IN and written != _read(
-            resource_folder("protocols") / f"{name.lower()}.yaml"
-        ):
-            name += "-custom"
-    options: dict[str, object] = {"pretrained": pretrained and written.pretrained}
-    if models is not None:
-        options["models"] = [
-            model.strip() for model in (models.split(",") if isinstance(models, str) else models)
-        ]
-    if size is not None:
-        options["size"] = size
-    if folds is not None:
-        options["folds"] = folds
+    built_in = {name: resource_folder("protocols") / f"{name}.yaml" for name in BUILT_IN}
+    written = _read(built_in[str(choice)] if choice in BUILT_IN else Path(choice))
+    name = re.sub(r"[^\w-]+", "-", Path(choice).stem).strip("-") or "custom"
+    # A changed copy must not pass for the original on a card.
+    if name.lower() in BUILT_IN and written != _read(built_in[name.lower()]):
+        name += "-custom"
+    models = models.split(",") if isinstance(models, str) else models
+    given = {"pretrained": pretrained and written.pretrained, "models": models, "size": size, "folds": folds}
+    options = {key: value for key, value in given.items() if value is not None}
     try:
         protocol = Protocol.model_validate(written.model_dump() | options)
     except ValidationError as error:

@@ -26,8 +26,8 @@ from curate.version import __version__
 _CELL = ["model", "train", "test"]
 
 
-def summarise(scored: ScoredRun, frames: Mapping[str, pd.DataFrame], name: str, run: str) -> RunSummary:
-    plan, protocol = scored.plan, scored.plan.protocol
+def summarise(scored: ScoredRun, name: str, run: str) -> RunSummary:
+    plan, protocol, frames = scored.plan, scored.plan.protocol, scored.frames
     return RunSummary(
         run=run,
         version=__version__,

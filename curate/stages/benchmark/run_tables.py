@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from curate.evidence.benchmark import SourceResult
-from curate.measure.metrics import RANKING_METRICS, REPORTED
+from curate.measure.metrics import AT_THRESHOLD, RANKING_METRICS
 from curate.measure.prediction_scores import Tables, score_all
 from curate.measure.sample_metrics import Row, Sample, differences, resample
-from curate.measure.shortfall_warnings import Comparison
 from curate.measure.tables import as_frames
 from curate.stages.benchmark.cached_training import Task
 from curate.stages.benchmark.participants import Participant
@@ -24,51 +22,34 @@ _ROW_COLUMNS = ["split", "image_id", "patient_id", "sex", "age_group", "fold"]
 
 
 class ScoredRun:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    """`frames` has every table that has rows, by name."""
+
+    def __init__(self, plan: Plan, protocol_name: str) -> None:
+        self.plan, protocol = plan, plan.protocol
         self.samples = {member: self._sample(member) for member in plan.tested}
-
-    def frames(self, protocol_name: str) -> dict[str, pd.DataFrame]:
-        """Every table that has rows, by name."""
-        tables = {**self._scores[0], **self._side_studies(), **self._source_tables()}
-        tables["training"] = list(self._training_steps())
-        frames = as_frames(tables, self.comparisons)
-        if (results := frames.get("results")) is not None:
-            protocol = self.plan.protocol
-            fits = {
-                (model, train.name): tasks[0].details() for (model, train), tasks in self.plan.grid.items()
-            }
-            cells = [fits[cell] for cell in zip(results["model"], results["train"], strict=True)]
-            frames["results"] = results.assign(
-                protocol=protocol_name,
-                initialisation=protocol.initialisation,
-                device=[fit.device for fit in cells],
-                weights=[fit.weights for fit in cells],
-                seed=protocol.seed,
-                unit="image",
-                threshold_source=(
-                    f"best F1 on {'each' if protocol.folds else 'the'} validation split of "
-                    + results["train"]
-                ).where(results["metric"].map(lambda name: REPORTED[name].needs_threshold)),
-                folds=pd.array([protocol.folds] * len(cells), dtype="Int64"),
-            )
-        return frames
-
-    @property
-    def comparisons(self) -> list[Comparison]:
-        return self._scores[1]
-
-    @cached_property
-    def source(self) -> SourceResult | None:
-        study, protocol = self.plan.source, self.plan.protocol
-        return study.summary(protocol.resamples, protocol.seed) if study else None
-
-    @cached_property
-    def _scores(self) -> tuple[Tables, list[Comparison]]:
-        tables, comparisons = score_all(score, map(self._predictions, self.plan.grid), len(self.plan.grid))
-        if self.plan.protocol.folds:
+        self.source = plan.source.summary(protocol.resamples, protocol.seed) if plan.source else None
+        tables, self.comparisons = score_all(score, map(self._predictions, plan.grid), len(plan.grid))
+        if protocol.folds:
             tables["thresholds"] = list(self._thresholds_by_fold())
-        return tables, comparisons
+        tables |= {**self._side_studies(), **self._source_tables(), "training": list(self._training_steps())}
+        self.frames = as_frames(tables, self.comparisons)
+        if "results" in self.frames:
+            self.frames["results"] = self._with_method(self.frames["results"]).assign(protocol=protocol_name)
+
+    def _with_method(self, results: pd.DataFrame) -> pd.DataFrame:
+        protocol = self.plan.protocol
+        fits = {(model, train.name): tasks[0].details() for (model, train), tasks in self.plan.grid.items()}
+        cells = [fits[cell] for cell in zip(results["model"], results["train"], strict=True)]
+        source = f"best F1 on {'each' if protocol.folds else 'the'} validation split of " + results["train"]
+        return results.assign(
+            initialisation=protocol.initialisation,
+            device=[fit.device for fit in cells],
+            weights=[fit.weights for fit in cells],
+            seed=protocol.seed,
+            unit="image",
+            threshold_source=source.where(results["metric"].isin(AT_THRESHOLD)),
+            folds=pd.array([protocol.folds] * len(cells), dtype="Int64"),
+        )
 
     def _thresholds_by_fold(self) -> Iterator[Row]:
         for (model, train), tasks in self.plan.grid.items():
@@ -151,14 +132,7 @@ class ScoredRun:
         (model, train), tasks = key, self.plan.grid[key]
         tests = [(sample, _answers(tasks, member)) for member, sample in self.samples.items()]
         by_row = {member.name: _thresholds(tasks, member) for member in self.samples if tasks[1:]}
-        return Predictions(
-            model,
-            train.name,
-            self.plan.findings.names,
-            *tasks[0].validated(),
-            tests,
-            thresholds_by_row=by_row,
-        )
+        return Predictions(model, train.name, self.plan.findings.names, *tasks[0].validated(), tests, by_row)
 
     def _balancing_gain(self, train: Participant, test: Participant, unbalanced: np.ndarray) -> Iterator[Row]:
         model, sample = self.plan.protocol.models[0], self.samples[test]

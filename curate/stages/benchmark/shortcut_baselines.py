@@ -47,15 +47,11 @@ def predict_from_metadata(member: Participant) -> np.ndarray | None:
 def _encode(rows: pd.DataFrame, train: pd.DataFrame, columns: dict[str, str]) -> np.ndarray:
     features = []
     for name, kind in columns.items():
+        values, seen = rows[name], train[name]
         if kind == "number":
-            features += [
-                rows[name].astype(float).fillna(train[name].astype(float).median()),
-                rows[name].isna(),
-            ]
+            features += [values.astype(float).fillna(seen.astype(float).median()), values.isna()]
         else:
-            features += [
-                rows[name].isin([value]) for value in train[name].value_counts().index[:MOST_CATEGORIES]
-            ]
+            features += [values.isin([value]) for value in seen.value_counts().index[:MOST_CATEGORIES]]
     return np.column_stack(features).astype(np.float32)
 
 

@@ -62,15 +62,13 @@ def make_plan(participants: Sequence[Participant], protocol: Protocol, bf16: boo
     for model in protocol.models:
         learner = _learner(plan, model, protocol.pretrained)
         for member in sources:
-            plan.grid[model, member] = [
-                Task(
+            tasks = plan.grid[model, member] = []
+            for fold, tested in zip(member.folds, tests, strict=True):
+                title, queries = (
                     f"Training {model} on {_where(member, fold)}",
-                    learner,
-                    *examples[fold],
                     (fold.images(fold.validation), *tested),
                 )
-                for fold, tested in zip(member.folds, tests, strict=True)
-            ]
+                tasks.append(Task(title, learner, *examples[fold], queries))
     for member in sources:
         if member in plan.tested:
             _add_baselines(plan, member, tests[0])
@@ -149,10 +147,8 @@ def _add_baselines(plan: Plan, member: Participant, tests: tuple[Images, ...]) -
         ]
     # Folds take every row, so they leave nothing to compare here.
     if protocol.balancing_gain and len(member.unbalanced_train) > len(member.train):
-        title, train = (
-            f"Training {model} on {member.name} unbalanced",
-            member.examples(member.unbalanced_train),
-        )
+        title = f"Training {model} on {member.name} unbalanced"
+        train = member.examples(member.unbalanced_train)
         plan.baselines["unbalanced", member] = [replace(defaults[0], title=title, train=train, queries=tests)]
 
 

@@ -76,15 +76,12 @@ def render_croissant(card: Card) -> bytes:
 def _provenance(sources: Sources) -> dict[str, object]:
     manifest = sources.dataset.manifest
     about, version = manifest.about, manifest.versions.get("curate", "")
-    origins = (
-        [{"name": each.name, "identifier": each.fingerprint} for each in manifest.merge.sources]
-        if manifest.merge
-        else [
-            {"name": "curate's phantoms"}
-            if manifest.synthetic
-            else {"name": about.title, "url": about.homepage}
-        ]
-    )
+    if manifest.merge:
+        origins = [{"name": each.name, "identifier": each.fingerprint} for each in manifest.merge.sources]
+    elif manifest.synthetic:
+        origins = [{"name": "curate's phantoms"}]
+    else:
+        origins = [{"name": about.title, "url": about.homepage}]
     steps = {
         "Collection": sources.description,
         "Annotation": sources.labeller,
@@ -166,57 +163,33 @@ def _files_and_records(sources: Sources) -> dict[str, object]:
     for split in SPLITS:
         groups[f"{split}_balanced_out"] = [s for s in dataset.shards() if s.split == split and s.balanced_out]
     groups = {name: shards for name, shards in groups.items() if shards}
-    files = [*map(_file, dataset.shards()), *(_file_set(name, shards) for name, shards in groups.items())]
+    files = list(map(_file, dataset.shards()))
+    for name, shards in groups.items():
+        files.append(
+            _node("FileSet", f"{name}-files", encodingFormat=_PARQUET, includes=[s.path for s in shards])
+        )
     # Without a container, paths are relative to the record, which holds only inside the curated folder.
     if address := _address(sources):
-        files = [_repository(address), *(file | {"containedIn": {"@id": _REPOSITORY}} for file in files)]
+        # Croissant asks for a checksum, and a commit cannot hold its own.
+        hub = _node("FileObject", _REPOSITORY, contentUrl=address, encodingFormat="git+https", sha256="main")
+        files = [hub, *(file | {"containedIn": {"@id": _REPOSITORY}} for file in files)]
     return {"distribution": files, "recordSet": [_record_set(name, sources) for name in groups]}
 
 
-def _repository(address: str) -> dict[str, object]:
-    return {
-        "@type": "cr:FileObject",
-        "@id": _REPOSITORY,
-        "name": _REPOSITORY,
-        "contentUrl": address,
-        "encodingFormat": "git+https",
-        # Croissant asks for a checksum, and a commit cannot hold its own.
-        "sha256": "main",
-    }
+def _node(kind: str, name: str, **fields: object) -> dict[str, object]:
+    return {"@type": f"cr:{kind}", "@id": name, "name": name, **fields}
 
 
 def _file(shard: Shard) -> dict[str, object]:
-    return {
-        "@type": "cr:FileObject",
-        "@id": shard.path,
-        "name": shard.path,
-        "contentUrl": shard.path,
-        "contentSize": f"{shard.bytes} B",
-        "encodingFormat": _PARQUET,
-        "sha256": shard.sha256,
-    }
-
-
-def _file_set(name: str, shards: list[Shard]) -> dict[str, object]:
-    return {
-        "@type": "cr:FileSet",
-        "@id": f"{name}-files",
-        "name": f"{name}-files",
-        "encodingFormat": _PARQUET,
-        "includes": [shard.path for shard in shards],
-    }
+    content = {"contentUrl": shard.path, "contentSize": f"{shard.bytes} B", "encodingFormat": _PARQUET}
+    return _node("FileObject", shard.path, **content, sha256=shard.sha256)
 
 
 def _record_set(name: str, sources: Sources) -> dict[str, object]:
     fields = []
     for column, meaning in describe_columns(sources).items():
         source: dict[str, object] = {"fileSet": {"@id": f"{name}-files"}, "extract": {"column": column}}
-        field: dict[str, object] = {
-            "@type": "cr:Field",
-            "@id": f"{name}/{column}",
-            "name": column,
-            "description": meaning,
-        }
+        field = _node("Field", f"{name}/{column}") | {"name": column, "description": meaning}
         if column == "image":
             field |= {"dataType": "sc:ImageObject", "source": source | {"transform": {"jsonPath": "bytes"}}}
         elif column == "labels":
@@ -225,10 +198,4 @@ def _record_set(name: str, sources: Sources) -> dict[str, object]:
             kind = {"i": "sc:Integer", "f": "sc:Float"}.get(sources.rows[column].dtype.kind, "sc:Text")
             field |= {"dataType": kind, "source": source}
         fields.append(field)
-    return {
-        "@type": "cr:RecordSet",
-        "@id": name,
-        "name": name,
-        "key": {"@id": f"{name}/image_id"},
-        "field": fields,
-    }
+    return _node("RecordSet", name, key={"@id": f"{name}/image_id"}, field=fields)

@@ -91,16 +91,12 @@ class Card:
         gaps: dict[str, list[str]] = {}
         for gap in self.gaps:
             gaps.setdefault(gap.state, []).append(mid_sentence(gap.what))
-        warnings = [
-            {
-                "severity": alert.rule.severity.name.capitalize(),
-                "text": alert.text,
-                "remedy": alert.rule.remedy,
-                "chapter": CHAPTER_OF[alert.section],
-                "anchor": anchor(CHAPTER_OF[alert.section]),
-            }
-            for alert in self.alerts
-        ]
+        warnings = []
+        for alert in self.alerts:
+            chapter, severity = CHAPTER_OF[alert.section], alert.rule.severity.name.capitalize()
+            warnings.append(
+                alert.record() | {"severity": severity, "chapter": chapter, "anchor": anchor(chapter)}
+            )
         serious = sum(alert.rule.severity is Severity.SERIOUS for alert in self.alerts)
         return {
             "shown_warnings": max(SHOWN_WARNINGS, serious),
@@ -115,16 +111,11 @@ class Card:
         }
 
     def _provenance(self) -> Values:
+        shown = [each for each in self.sections.values() if each.files_read and each.values is not None]
+        rules = enumerate((alert.rule for alert in self.alerts), 1)
         return {
-            "files": [
-                [code(name), ", ".join(sorted(section.files_read))]
-                for name, section in self.sections.items()
-                if section.files_read and section.values is not None
-            ],
-            "rules": [
-                [number, code(alert.rule.name), alert.rule.raised_when]
-                for number, alert in enumerate(self.alerts, 1)
-            ],
+            "files": [[code(each.name), ", ".join(sorted(each.files_read))] for each in shown],
+            "rules": [[number, code(rule.name), rule.raised_when] for number, rule in rules],
         }
 
     def _render(self, name: str, values: Values) -> str:

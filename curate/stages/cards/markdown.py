@@ -130,12 +130,11 @@ def by_finding(
     header: Sequence[Any], shown: Sequence[Any], folded: Sequence[Any], text_columns: int = 1
 ) -> Markup:
     """A table of the leading findings, and one of the rest in a fold. A row starts with its finding."""
-    first, rest = (
-        table(header, rows, text_columns, folded=False) if rows else Markup() for rows in (shown, folded)
-    )
-    return first + (
-        rest and Markup("\n") + fold(counted(len({row[0] for row in folded}), "more finding"), lambda: rest)
-    )
+    first = table(header, shown, text_columns, folded=False) if shown else Markup()
+    if not folded:
+        return first
+    summary = counted(len({row[0] for row in folded}), "more finding")
+    return first + Markup("\n") + fold(summary, lambda: table(header, folded, text_columns, folded=False))
 
 
 def fold(summary: str, caller: Callable[[], str]) -> Markup:

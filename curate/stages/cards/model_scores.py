@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -39,18 +40,13 @@ class ModelScore:
 def model_scores(sources: Sources) -> list[ModelScore]:
     scores = list(_of_audit(sources))
     for run in map(Run, sources.current_runs(BenchmarkSummary)):
-        pretrained = run.summary.initialisation == "pretrained"
+        model, pretrained = f"the benchmark's {run.model}", run.summary.initialisation == "pretrained"
         for test in run.datasets:
             rows = run.rows("results", **run.overall | {"test": test, "metric": "auroc"})
-            at_home, model = test == run.name, f"the benchmark's {run.model}"
-            scores += [
-                ModelScore(name, model, *figures, at_home, pretrained, "" if at_home else test)
-                for name, figures in _figures(rows)
-            ]
+            scores += _of_rows(rows, model, test == run.name, pretrained, "" if test == run.name else test)
     for each in sources.current_runs(EvaluationSummary):
         rows = Scores(each).rows("results", subgroup=EVERYONE, metric="auroc")
-        model = f"the user's model {each.summary.model}"
-        scores += [ModelScore(name, model, *figures, False) for name, figures in _figures(rows)]
+        scores += _of_rows(rows, f"the user's model {each.summary.model}", False)
     return [each for each in scores if each.finding in sources.dataset.schema.names]
 
 
@@ -67,9 +63,6 @@ def _of_audit(sources: Sources) -> Iterator[ModelScore]:
             yield ModelScore(name, "the audit's model", *figures, is_probe, pretrained)
 
 
-def _figures(rows: pd.DataFrame) -> list[tuple[str, tuple[float, float, float]]]:
-    return [
-        (row.finding, (row.value, row.low, row.high))
-        for row in rows.itertuples()
-        if not row.few and row.low >= 0
-    ]
+def _of_rows(rows: pd.DataFrame, model: str, *standing: Any) -> list[ModelScore]:
+    sound = (row for row in rows.itertuples() if not row.few and row.low >= 0)
+    return [ModelScore(row.finding, model, row.value, row.low, row.high, *standing) for row in sound]

@@ -68,6 +68,9 @@ class Alert:
     text: str
     about: Collection[str] | None = None
 
+    def record(self) -> dict[str, str]:
+        return {"severity": self.rule.severity.name.lower(), "text": self.text, "remedy": self.rule.remedy}
+
     def on(self, finding: str) -> str | None:
         """What it says of a finding, if it concerns that one."""
         if isinstance(self.about, Mapping):

@@ -9,10 +9,11 @@ in `document.py` places the section. It also serves `curate compare`, so it writ
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import pandas as pd
 from markupsafe import Markup
+from pydantic import Field
 
 from curate.stages.cards.census import Census
 from curate.stages.cards.markdown import image
@@ -44,7 +45,7 @@ class Fact:
     text: str
     finding: str | None
     # Whether it picks one finding out of all, and so is beside the point when the user has named theirs.
-    extreme: bool = False
+    extreme: Annotated[bool, Field(exclude=True)] = False
 
     def bears_on(self, finding: str | None) -> bool:
         return finding is None or (self.finding in (None, finding) and not self.extreme)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from curate.evidence.subgroups import EVERYONE
 from curate.measure import planning
-from curate.measure.metrics import COMPARED, METRICS, REPORTED
+from curate.measure.metrics import AT_THRESHOLD, COMPARED, METRICS
 from curate.measure.prediction_scores import Scores, score_all
 from curate.measure.sample_metrics import Measured, Row, differences
 from curate.measure.slices import find_slices
@@ -53,10 +53,11 @@ class Evaluation:
             labels = np.where(is_shared, on.corpus_labels, np.nan)
             measured = on.against(labels).measure(model.probabilities, thresholds.values)
             scores.add(CORPUS_RESULTS, measured.rows(), test=on.name, subgroup=EVERYONE)
-        for finding, counts in model.measured.counts.items():
-            if not isnan(counts.threshold):
-                row: Row = {"threshold": counts.threshold, "threshold_source": thresholds.words}
-                scores.add("thresholds", [row], finding=finding)
+        for finding, value in model.measured.thresholds.items():
+            scores.add(
+                "thresholds", [{"threshold": value, "threshold_source": thresholds.words}], finding=finding
+            )
+        for finding in model.measured.counts:
             scores.add("decision_curves", _decision_curve(model, finding), finding=finding)
             scores.add("sample_size", _sample_sizes(model, finding), finding=finding)
         return scores
@@ -79,7 +80,7 @@ class Evaluation:
         if "metric" not in frame:
             return frame
         sources = frame["model"].map({model.name: model.thresholds.words for model in self.models})
-        uses_one = frame["metric"].map(lambda name: REPORTED[name].needs_threshold)
+        uses_one = frame["metric"].isin(AT_THRESHOLD)
         return frame.drop(columns="train", errors="ignore").assign(threshold_source=sources.where(uses_one))
 
 
@@ -96,11 +97,14 @@ def _paired(first: ScoredModel, second: ScoredModel) -> Iterator[Row]:
     )
     for row in differences(left, right, ("model_value", "against_value"), COMPARED, paired=True):
         finding, metric = str(row["finding"]), str(row["metric"])
-        more = {
-            "against_threshold": right.threshold(metric, finding),
-            "n": left.counts.get(finding, left).images,
+        threshold, images = right.threshold(metric, finding), left.counts.get(finding, left).images
+        yield {
+            "model": first.name,
+            "against": second.name,
+            **row,
+            "against_threshold": threshold,
+            "n": images,
         }
-        yield {"model": first.name, "against": second.name, **row, **more}
 
 
 def _decision_curve(model: ScoredModel, finding: str) -> Iterator[Row]:
@@ -115,19 +119,18 @@ def _sample_sizes(model: ScoredModel, finding: str) -> Iterator[Row]:
     figures, width = model.measured.figures[finding], model.on.options.precision
     prevalence, have = figures["prevalence"].value, model.measured.counts[finding].positive_patients
     needs = {
-        "auroc": (width, planning.patients_for_auroc(figures["auroc"].value, prevalence, width)),
-        "observed_over_expected": (planning.CALIBRATION_WIDTH, planning.patients_for_mean_risk(prevalence)),
-        "calibration_slope": (
-            planning.CALIBRATION_WIDTH,
-            planning.patients_for_slope(*model.outcomes(finding)),
-        ),
+        "auroc": planning.patients_for_auroc(figures["auroc"].value, prevalence, width),
+        "observed_over_expected": planning.patients_for_mean_risk(prevalence),
+        "calibration_slope": planning.patients_for_slope(*model.outcomes(finding)),
     }
-    for figure, (wanted, patients) in needs.items():
+    for figure, patients in needs.items():
         if not isnan(patients):
             needed = ceil(patients * prevalence)
-            counts = {
+            yield {
+                "figure": figure,
+                "width": width if figure == "auroc" else planning.CALIBRATION_WIDTH,
+                "patients_needed": patients,
                 "positive_patients": have,
                 "positives_needed": needed,
                 "more_positives": max(needed - have, 0),
             }
-            yield {"figure": figure, "width": wanted, "patients_needed": patients, **counts}

@@ -50,19 +50,13 @@ class PaperTables:
         results = frames["results"]
         is_reader = results["model"].isin(self._evaluation.readers)
         is_overall = results["subgroup"] == str(EVERYONE)
-        overall, totals = (
-            self._by_finding(results[is_overall & ~is_reader]),
-            {"n": units, "positives": "Positives"},
-        )
+        overall = self._by_finding(results[is_overall & ~is_reader])
+        totals, keys = {"n": units, "positives": "Positives"}, ["Finding", *self._model]
         tables = {}
         for kind, subject in _SUBJECTS.items():
             metrics = [name for name, metric in METRICS.items() if metric.kind == kind]
-            counts = (
-                totals if kind == "ranking" else {"threshold": "Threshold"} if kind != "calibration" else {}
-            )
-            tables[kind] = self._table(
-                f"{subject} on {self.where}.", overall, ["Finding", *self._model], counts, metrics
-            )
+            counts = {"ranking": totals, "calibration": {}}.get(kind, {"threshold": "Threshold"})
+            tables[kind] = self._table(f"{subject} on {self.where}.", overall, keys, counts, metrics)
         tables["subgroups"] = self._subgroups(results[~is_overall])
         if (pairs := frames.get("differences")) is not None:
             pairs = self._by_finding(pairs.assign(Difference=pairs["model"] + " − " + pairs["against"]))
@@ -75,19 +69,14 @@ class PaperTables:
             subject = f"The same {self._on.units_word} against the dataset's own labels."
             rows, metrics = self._by_finding(corpus), [*_BY_SUBGROUP[:-1]]
             tables["corpus"] = self._table(
-                subject, rows, ["Finding", *self._model], totals, metrics, reference="the dataset's labels"
+                subject, rows, keys, totals, metrics, reference="the dataset's labels"
             )
         # A reader's ID may be their name.
         numbers = {name: f"Reader {number}" for number, name in enumerate(self._evaluation.readers, 1)}
         readers = self._by_finding(results[is_reader].assign(Reader=results["model"].map(numbers)[is_reader]))
-        tables["readers"] = self._table(
-            "Each reader.",
-            readers,
-            ["Finding", "Reader"],
-            totals,
-            ["sensitivity", "specificity"],
-            reference="the majority of the other readers, where they have one",
-        )
+        keys, metrics = ["Finding", "Reader"], ["sensitivity", "specificity"]
+        others = "the majority of the other readers, where they have one"
+        tables["readers"] = self._table("Each reader.", readers, keys, totals, metrics, reference=others)
         tables |= {"slices": self._slices(), "sample_size": self._sample_size()}
         return {name: tables[name] for name in _ORDER if name in tables and tables[name].rows}
 
@@ -162,13 +151,8 @@ class PaperTables:
             f"et al. 2021), at the prevalence and performance seen on {self.where}. {self._standard()} No "
             "threshold is used."
         )
-        header = [
-            "Finding",
-            *self._model,
-            "Positive patients",
-            *(f"More for {each}" for each in _PRECISION.values()),
-        ]
-        return Table(caption, header, rows, 1 + len(self._model))
+        keys, wanting = ["Finding", *self._model], [f"More for {each}" for each in _PRECISION.values()]
+        return Table(caption, [*keys, "Positive patients", *wanting], rows, len(keys))
 
     def _table(
         self,
@@ -184,19 +168,10 @@ class PaperTables:
         shown, lines = [metric for metric in metrics if (rows["metric"] == metric).any()], []
         for names, group in rows.groupby(keys, sort=False):
             figures = {row["metric"]: _figure(row) for row in group.to_dict("records")}
-            totals = [
-                _count(group[column].max()) if column != "threshold" else as_threshold(group[column].max())
-                for column in counts
-            ]
+            totals = [(as_threshold if key == "threshold" else _count)(group[key].max()) for key in counts]
             first, *others = map(str, names)
-            lines.append(
-                [
-                    first + "†" * bool(group["few"].any()),
-                    *others,
-                    *totals,
-                    *(figures.get(m, "–") for m in shown),
-                ]
-            )
+            first += "†" * bool(group["few"].any())
+            lines.append([first, *others, *totals, *(figures.get(metric, "–") for metric in shown)])
         caption = [subject, self._standard(reference)]
         if "Reader" in keys or not any(REPORTED[metric].needs_threshold for metric in shown):
             caption.append("No threshold is used.")
@@ -206,12 +181,8 @@ class PaperTables:
         caption += _intervals(rows, shown, interval)
         if rows["few"].any():
             caption.append(f"† Fewer than {FEW_PATIENTS} patients with or without a finding.")
-        return Table(
-            " ".join(caption),
-            [*keys, *counts.values(), *(REPORTED[m].title for m in shown)],
-            lines,
-            len(keys),
-        )
+        header = [*keys, *counts.values(), *(REPORTED[metric].title for metric in shown)]
+        return Table(" ".join(caption), header, lines, len(keys))
 
     def _standard(self, reference: str = "") -> str:
         return f"Reference standard: {reference or self._on.reference_words}. Unit: the {self._on.unit}."
@@ -221,11 +192,8 @@ class PaperTables:
         is_shared = not with_values and len({model.thresholds.words for model in models}) == 1
         for model in models[: 1 if is_shared else None]:
             whose = f" of {model.name}" if self._model and not is_shared else ""
-            values = [
-                f"{self._on.schema.title(name)} {as_threshold(counts.threshold)}"
-                for name, counts in model.measured.counts.items()
-                if with_values and pd.notna(counts.threshold)
-            ]
+            chosen = model.measured.thresholds if with_values else {}
+            values = [f"{self._on.schema.title(name)} {as_threshold(each)}" for name, each in chosen.items()]
             stated = f": {', '.join(values)}" if values else ""
             yield f"Each threshold{whose} was {model.thresholds.words}{stated}."
 
@@ -253,15 +221,9 @@ def _intervals(rows: pd.DataFrame, metrics: Sequence[str], method: str) -> Itera
 
 
 def as_threshold(value: float) -> str:
-    return (
-        "–"
-        if pd.isna(value)
-        else f"{value:.3f}"
-        if 0.01 <= value <= 0.99
-        else f"{value:.2g}"
-        if value < 0.01
-        else f"{value:.6g}"
-    )
+    if pd.isna(value):
+        return "–"
+    return format(value, ".2g" if value < 0.01 else ".3f" if value <= 0.99 else ".6g")
 
 
 def _count(value: float) -> str:

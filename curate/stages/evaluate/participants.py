@@ -1,6 +1,6 @@
 """Who was studied: the flow of images from the source to those scored, and their characteristics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -56,18 +56,11 @@ def flow(evaluation: Evaluation) -> tuple[list[Step], list[Step]]:
         step("In the dataset", patients, reasons),
         step("Eligible for scoring", patients[on.scored.among], on.exclusions),
     ]
-    last = [
-        step(
-            f"Scored for {model.name}",
-            patients[model.is_scored],
-            {
-                "The model learnt from the image or its patient": model.in_training,
-                "No prediction": model.missing,
-                "No label": model.unlabelled,
-            },
-        )
-        for model in evaluation.models
-    ]
+    last = []
+    for model in evaluation.models:
+        unscored = {"No prediction": model.missing, "No label": model.unlabelled}
+        excluded = {"The model learnt from the image or its patient": model.in_training, **unscored}
+        last.append(step(f"Scored for {model.name}", patients[model.is_scored], excluded))
     return [shared[0], *(each for each in shared[1:] if each.excluded)], last
 
 
@@ -86,29 +79,26 @@ def table_1(evaluation: Evaluation, shown: Gated) -> Table:
         by, columns = "split", {split.capitalize(): on.in_split(split) for split in SPLITS}
     columns = {title: mask for title, mask in columns.items() if mask.any()} | {"Scored": is_scored}
     rows = shown.shown(on.rows)
+
+    def line(title: str, cell: Callable[[np.ndarray], str]) -> list[str]:
+        return [title, *map(cell, columns.values())]
+
     lines = [
-        ["Images", *(f"{mask.sum():,}" for mask in columns.values())],
-        ["Patients", *(f"{rows['patient_id'][mask].nunique():,}" for mask in columns.values())],
+        line("Images", lambda mask: f"{mask.sum():,}"),
+        line("Patients", lambda mask: f"{rows['patient_id'][mask].nunique():,}"),
     ]
     if rows["age"].notna().any():
-        lines.append(
-            [
-                "Age in years, median (quartiles)",
-                *(_quartiles(rows["age"][mask]) for mask in columns.values()),
-            ]
-        )
+        lines.append(line("Age in years, median (quartiles)", lambda mask: _quartiles(rows["age"][mask])))
     for title, has in _characteristics(evaluation, shown, groups):
         if has.any():
-            lines.append(
-                [title, *(f"{(has & mask).sum():,} ({has[mask].mean():.1%})" for mask in columns.values())]
-            )
+            lines.append([title, *(_share(has[mask]) for mask in columns.values())])
     caption = f"The images by {by}, and those that were scored. Counts and percentages are of images."
     caption += " The findings of those scored are the readers'." * bool(on.reference)
     if on.reference:
         for place, name in enumerate(on.schema.names):
-            for line in (line for line in lines if line[0] == on.schema.title(name)):
-                has = on.labels[is_scored, place]
-                line[-1] = "–" if np.isnan(has).all() else f"{(has == 1).sum():,} ({(has == 1).mean():.1%})"
+            labels = on.labels[is_scored, place]
+            for row in (row for row in lines if row[0] == on.schema.title(name)):
+                row[-1] = "–" if np.isnan(labels).all() else _share(labels == 1)
     return Table(
         caption + " The data is synthetic." * shown.manifest.synthetic, ["Characteristic", *columns], lines, 1
     )
@@ -134,6 +124,10 @@ def _characteristics(
     for name, labels in zip(on.schema.names, on.corpus_labels.T, strict=True):
         yield on.schema.title(name), labels == 1
         yield f"{on.schema.title(name)}: not labelled", np.isnan(labels)
+
+
+def _share(has: np.ndarray) -> str:
+    return f"{has.sum():,} ({has.mean():.1%})"
 
 
 def _quartiles(ages: pd.Series) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from math import isnan
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +15,7 @@ from curate.measure.shortfall_warnings import raise_warnings
 from curate.stages.evaluate.evaluation import CORPUS_RESULTS, Evaluation
 from curate.stages.evaluate.options import Options
 from curate.stages.evaluate.reference import read_reference
-from curate.stages.evaluate.result_files import REPORT, check_output_folder, write_files
+from curate.stages.evaluate.result_files import FOLDER, REPORT, write_files
 from curate.stages.evaluate.scored_models import ScoredModel, read_model_files
 from curate.stages.evaluate.scored_set import ScoredSet
 from curate.store import CuratedDataset
@@ -26,7 +25,7 @@ def run_evaluation(
     dataset: CuratedDataset, paths: Sequence[Path], options: Options, out: Path
 ) -> dict[str, object]:
     """Score each model, write `out` and file the evidence. Returns what `evaluation.json` holds."""
-    check_output_folder(out)
+    FOLDER.refuse_foreign(out)
     rows = grouped_rows(dataset, estimates=False)
     files = read_model_files(dataset, rows, paths)
     reference = read_reference(options.reference, dataset, rows["image_id"]) if options.reference else None
@@ -83,11 +82,7 @@ def _summarise(model: ScoredModel, evaluation: Evaluation) -> EvaluationSummary:
         reference=on.reference_words,
         thresholds=model.thresholds.source,
         threshold_source=model.thresholds.words,
-        threshold_values={
-            name: counts.threshold
-            for name, counts in model.measured.counts.items()
-            if not isnan(counts.threshold)
-        },
+        threshold_values=model.measured.thresholds,
         findings=list(model.measured.figures),
         normal=schema.normal if schema.normal in model.measured.findings("specificity") else None,
         macro={row["metric"]: Interval.model_validate(row) for row in macro},

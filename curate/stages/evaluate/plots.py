@@ -119,15 +119,9 @@ def draw_plot(name: str, evaluation: Evaluation) -> dict[str, bytes]:
         key = 0.75 + 0.2 * ceil(len(models) / columns)
         width, height = side * columns + 0.5, side * rows + key
         figure = Figure(figsize=(width, height))
-        margins = {
-            "left": 0.75 / width,
-            "right": 1 - 0.15 / width,
-            "bottom": 0.6 / height,
-            "top": 1 - key / height,
-        }
-        grid = figure.subplots(
-            rows, columns, squeeze=False, gridspec_kw=margins | {"wspace": 0.27, "hspace": 0.36}
-        ).ravel()
+        figure.subplots_adjust(left=0.75 / width, right=1 - 0.15 / width, wspace=0.27)
+        figure.subplots_adjust(bottom=0.6 / height, top=1 - key / height, hspace=0.36)
+        grid = figure.subplots(rows, columns, squeeze=False).ravel()
         for axes, finding in zip(grid, findings, strict=False):
             _draw_panel(axes, plot, finding, looks)
             for reader in evaluation.readers.values() if name == "roc" else ():
@@ -137,9 +131,8 @@ def draw_plot(name: str, evaluation: Evaluation) -> dict[str, bytes]:
         figure.supxlabel(plot.across, size=9, y=0.08 / height)
         figure.supylabel(plot.up, size=9, x=0.06 / width)
         remarks = ["Synthetic data"] * on.dataset.manifest.synthetic
-        remarks += [f"The {MOST_PANELS} commonest of {len(positives)} findings"] * (
-            len(positives) > MOST_PANELS
-        )
+        if len(positives) > MOST_PANELS:
+            remarks.append(f"The {MOST_PANELS} commonest of {len(positives)} findings")
         lines = [Line2D([], [], **look) for look in looks.values()]
         figure.legend(
             lines, [each.name for each in looks], loc="upper center", ncols=columns, title=". ".join(remarks)

@@ -21,7 +21,7 @@ class Reference:
     """Its arrays are the dataset's rows by its findings. `origin` names the readings in errors."""
 
     def __init__(
-        self, readings: pd.DataFrame, image_ids: pd.Series, schema: Schema, origin: str, unknown: int = 0
+        self, readings: pd.DataFrame, image_ids: pd.Series, schema: Schema, origin: str, unknown: int
     ) -> None:
         readings = readings.assign(
             row=pd.Index(image_ids).get_indexer(readings["image_id"]),
@@ -86,13 +86,11 @@ class Reference:
 
 def read_reference(source: str | Path, dataset: CuratedDataset, image_ids: pd.Series) -> Reference:
     if source == REVIEWS:
-        return Reference(
-            stored_readings(dataset), image_ids, dataset.schema, f"the review of {dataset.folder}"
-        )
-    table = read_readings(Path(source), dataset)
-    return Reference(
-        table.readings.assign(weight=1.0), image_ids, dataset.schema, str(source), table.unknown_rows
-    )
+        readings, origin, unknown = stored_readings(dataset), f"the review of {dataset.folder}", 0
+    else:
+        table = read_readings(Path(source), dataset)
+        readings, origin, unknown = table.readings.assign(weight=1.0), str(source), table.unknown_rows
+    return Reference(readings, image_ids, dataset.schema, origin, unknown)
 
 
 def _majority(votes: list[np.ndarray]) -> np.ndarray:

@@ -130,11 +130,8 @@ class ScoredModel:
         """A model's own come first: a threshold fitted anew would hide how it fares at this site."""
         on, rule = self.on, self.on.options.threshold
         if rule is None and not np.isnan(self.predicted.thresholds).all():
-            return Thresholds(
-                on.scored.highest(self.predicted.thresholds),
-                "file",
-                "the model's own, from its predictions file",
-            )
+            stated = on.scored.highest(self.predicted.thresholds)
+            return Thresholds(stated, "file", "the model's own, from its predictions file")
         rule = rule or ThresholdRule()
         if rule.kind == "number":
             return Thresholds(np.full(len(on.schema.names), rule.value), "given", "given with --threshold")
@@ -205,22 +202,18 @@ class ScoredModel:
                 "the model's own with --threshold."
             )
         elif lacking := [name for name in measured.figures if name not in measured.findings("sensitivity")]:
-            cause = (
-                "the file gives none"
-                if source == "file"
-                else "the validation predictions lack positives or negatives"
-            )
+            otherwise = "the validation predictions lack positives or negatives"
+            cause = "the file gives none" if source == "file" else otherwise
             yield f"No threshold can be fixed, as {cause}: {self._titles(lacking)}."
 
     def _unscored(self) -> dict[str, list[str]]:
         on, reasons = self.on, defaultdict(list)
+        unlabelled = "no reader judged it" if on.reference else "the dataset does not label it"
         for name, labels, scores in zip(
             on.schema.names, on.sample.labels.T, self.probabilities.T, strict=True
         ):
             if np.isnan(labels).all():
-                reasons["no reader judged it" if on.reference else "the dataset does not label it"].append(
-                    name
-                )
+                reasons[unlabelled].append(name)
             elif np.isnan(scores).all():
                 reasons["the file has no predictions of it"].append(name)
             elif not has_both_classes(labels[~np.isnan(scores)]):

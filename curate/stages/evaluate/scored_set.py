@@ -67,18 +67,9 @@ class ScoredSet:
         self.validation = Units(keys, validation & ~self.of_patients(scored), self.schema)
         units = self.scored.rows(rows)
         resamples = resample(units["patient_id"], dataset.manifest.name, RESAMPLES, SEED)
-        labels, prevalence = self.scored.highest(self.labels), options.prevalence or np.nan
-        self.sample = Sample(
-            self.name,
-            units,
-            labels,
-            resamples,
-            self.schema.names,
-            self.schema.normal,
-            self.by,
-            self._weights(),
-            prevalence,
-        )
+        labels, findings = self.scored.highest(self.labels), (self.schema.names, self.schema.normal)
+        weights, prevalence = self._weights(), options.prevalence or np.nan
+        self.sample = Sample(self.name, units, labels, resamples, *findings, self.by, weights, prevalence)
 
     @property
     def where(self) -> str:

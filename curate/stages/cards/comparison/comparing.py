@@ -1,6 +1,5 @@
 """The figures of a comparison. Datasets are counted before balancing, which labels-only ones cannot have."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,15 +11,7 @@ from curate.stages.cards.census import ratio
 from curate.stages.cards.comparison.likeness import Wanted, cannot_know, rank_for
 from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.ranking import RULE, rank
-from curate.stages.cards.comparison.results import (
-    Candidate,
-    Comparison,
-    Found,
-    Missing,
-    StatedFact,
-    Transfer,
-    Warned,
-)
+from curate.stages.cards.comparison.results import Candidate, Comparison, Found, or_none
 from curate.stages.cards.comparison.tables import lay_out
 from curate.stages.cards.comparison.transfer import transfer_cells
 from curate.stages.cards.document import Card
@@ -53,35 +44,26 @@ def compare_datasets(
         notes=[each.caution for each in compared if each.caution],
         ranking=rank(cards, need) if need and mine is None else [],
         ranking_rule=RULE,
-        mine=None,
-        cannot_know=[],
         cautions=_cautions(cards, candidates),
         datasets=candidates,
-        transfer=[
-            Transfer.model_validate(cell)
-            for cell in transfer_cells(dict(zip(cards, datasets, strict=True)), need)
-        ],
+        transfer=list(transfer_cells(cards, need)),
     )
     if mine is not None:
-        result = _ranked_for_the_first(result, cards, need)
-    return result.model_copy(update={"tables": lay_out(result, need)})
+        _rank_for_the_first(result, cards, need)
+    result.tables = lay_out(result, need)
+    return result
 
 
-def _ranked_for_the_first(result: Comparison, cards: dict[str, Card], need: Need) -> Comparison:
+def _rank_for_the_first(result: Comparison, cards: dict[str, Card], need: Need) -> None:
     name, *others = cards
     wanted = Wanted(name, cards[name], need)
     if not wanted.among.any():
         raise UsageError(f"{name} has no {replace(need, finding=None)}. Widen or leave out --sex and --age.")
-    ranking, rule = rank_for(wanted, {other: cards[other] for other in others}, result.transfer)
-    return result.model_copy(
-        update={
-            "need": f"{name}'s {need}" if need else name,
-            "mine": name,
-            "ranking": ranking,
-            "ranking_rule": rule,
-            "cannot_know": cannot_know(wanted, ranking),
-        }
+    result.mine, result.need = name, f"{name}'s {need}" if need else name
+    result.ranking, result.ranking_rule = rank_for(
+        wanted, {each: cards[each] for each in others}, result.transfer
     )
+    result.cannot_know = cannot_know(wanted, result.ranking)
 
 
 def _compared_findings(cards: list[Card], need: Need) -> list[Finding]:
@@ -112,6 +94,7 @@ def _describe(name: str, card: Card, need: Need, compared: list[str]) -> Candida
     manifest = dataset.manifest
     population, cases = need.population(census), need.cases(census)
     ages = {title: int((mask & cases).sum()) for title, mask in census.age_groups().items()}
+    shown = (None, *compared[:MOST_LEADING])
 
     def found(finding: str) -> Found | None:
         share = census.prevalence(finding, population) if finding in census.findings else None
@@ -133,28 +116,17 @@ def _describe(name: str, card: Card, need: Need, compared: list[str]) -> Candida
         population=int(population.sum()),
         findings={finding: found(finding) for finding in compared},
         not_shared=[finding for finding in census.findings if finding not in compared],
-        female=_number(census.female(cases)),
-        median_age=_number(census.median_age(cases)),
-        age_groups={title: _number(ratio(total, sum(ages.values()))) for title, total in ages.items()},
+        female=or_none(census.female(cases)),
+        median_age=or_none(census.median_age(cases)),
+        age_groups={title: or_none(ratio(total, sum(ages.values()))) for title, total in ages.items()},
         labeller=card.sources.labeller,
         licence=manifest.about.licence,
-        facts=[
-            StatedFact(topic=fact.topic, label=fact.label, text=fact.text, finding=fact.finding)
-            for fact in card.facts
-            if fact.bears_on(need.finding) and fact.finding in (None, *compared[:MOST_LEADING])
-        ],
+        facts=[fact for fact in card.facts if fact.bears_on(need.finding) and fact.finding in shown],
         verdicts=card.fitness.records(),
         built_without=[finding for finding in compared if finding not in dataset.schema.names],
-        missing=[Missing(what=gap.what, state=gap.state) for gap in card.gaps],
-        warnings=[
-            Warned(severity=each.rule.severity.name.lower(), text=each.text, remedy=each.rule.remedy)
-            for each in card.alerts
-        ],
+        missing=[{"what": gap.what, "state": gap.state} for gap in card.gaps],
+        warnings=[alert.record() for alert in card.alerts],
     )
-
-
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else value
 
 
 def _cautions(cards: dict[str, Card], candidates: list[Candidate]) -> list[str]:

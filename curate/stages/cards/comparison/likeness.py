@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from curate.schema import SEXES, UNCERTAIN, VIEWS
+from curate.schema import SEXES, VIEWS
 from curate.stages.cards.census import Census, Mask
 from curate.stages.cards.comparison.need import Need
-from curate.stages.cards.comparison.ranking import is_unfit, label_evidence, verdict_words
+from curate.stages.cards.comparison.ranking import count_matches, is_unfit, reason
 from curate.stages.cards.comparison.results import Likeness, Ranked, Transfer
 from curate.stages.cards.document import Card
 from curate.stages.cards.markdown import counted, decimal, interval, listed
@@ -98,7 +98,9 @@ def rank_for(
         may_train = by_transfer or not is_unfit(cards[entry.name], wanted.diseases)
         return usable, is_real, may_train, measured, len(entry.likeness.enough), nearness, entry.patients
 
-    ordered = sorted(entries, key=merit, reverse=True)
+    entries.sort(key=merit, reverse=True)
+    for place, entry in enumerate(entries, 1):
+        entry.rank = place if by_transfer or entry.images else None
     order = (
         f"the AUROC that a model trained on each reached on {wanted.name}'s test split; where intervals "
         "overlap, the order may be chance"
@@ -110,14 +112,11 @@ def rank_for(
         f"Matching patients are like those of {wanted.name}: {wanted}. Ranked by {order}. Synthetic data "
         "comes last."
     )
-    return [
-        entry.model_copy(update={"rank": place if by_transfer or entry.images else None})
-        for place, entry in enumerate(ordered, 1)
-    ], rule
+    return entries, rule
 
 
 def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -> Ranked:
-    census, manifest = card.sources.census, card.sources.dataset.manifest
+    census = card.sources.census
     population = wanted.population(census)
     ill = {each: population & census.positive[each] for each in wanted.diseases if each in census.findings}
     cases = census.any_of(ill.values()) if wanted.diseases else population
@@ -130,25 +129,9 @@ def _measure(wanted: Wanted, name: str, card: Card, transfer: Transfer | None) -
         not_labelled=[each for each in wanted.diseases if each not in ill],
         transfer=transfer,
     )
-    hedged = census.any_of(census.where(each, UNCERTAIN) for each in ill)
-    sentences = [
-        *["Synthetic."] * manifest.synthetic,
-        *_explain(wanted, likeness, census.patients(cases)),
-        *verdict_words(card, wanted.need.finding),
-        *label_evidence(card, wanted.need.finding),
-        *["May not be shared."] * (not manifest.about.licence.shareable),
-    ]
-    return Ranked(
-        rank=0,
-        name=name,
-        reason=" ".join(sentences),
-        likeness=likeness,
-        images=int(cases.sum()),
-        patients=census.patients(cases),
-        train_patients=census.patients(cases & census.split("train")),
-        test_patients=census.patients(cases & census.split("test")),
-        uncertain=int((population & hedged).sum()),
-    )
+    matches = count_matches(census, population, cases, wanted.diseases)
+    said = reason(card, wanted.need, _explain(wanted, likeness, matches.patients))
+    return Ranked(name=name, reason=said, likeness=likeness, **dict(matches))
 
 
 def _explain(wanted: Wanted, likeness: Likeness, patients: int) -> list[str]:
@@ -169,14 +152,16 @@ def _explain(wanted: Wanted, likeness: Likeness, patients: int) -> list[str]:
 
 def cannot_know(wanted: Wanted, ranking: Sequence[Ranked]) -> list[str]:
     measured = wanted.distances(wanted.census)
-    said = ["Whether a finding's name means the same in each corpus, and whose labels are more often right."]
+    said = []
     if untried := [each.name for each in ranking if each.likeness and not each.likeness.transfer]:
-        said.insert(
-            0,
+        said.append(
             f"How a model trained on {listed(untried)} does on your images. Machines, processing and "
             "severity are in no table, and can matter more than all of this: `curate benchmark`, given "
             "these datasets together with their images, measures it.",
         )
+    said.append(
+        "Whether a finding's name means the same in each corpus, and whose labels are more often right."
+    )
     if absent := [aspect for aspect in ASPECTS if aspect not in measured]:
         said.append(f"Anything of {listed(absent)}, which {wanted.name} does not record.")
     return [*said, "Whether your dataset is like the patients that a model will meet."]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from curate.schema import UNCERTAIN
+from curate.stages.cards.census import Census, Mask
 from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.results import Matches, Ranked
 from curate.stages.cards.document import Card
@@ -20,41 +21,45 @@ RULE = (
 )
 
 
-def count_matches(card: Card, need: Need) -> Matches:
-    census = card.sources.census
-    population, cases = need.population(census), need.cases(census)
-    is_labelled = need.finding in census.findings
+def count_matches(census: Census, population: Mask, cases: Mask, findings: Sequence[str | None]) -> Matches:
+    """`cases` are the images of the `population` that have one of the `findings`."""
+    hedged = census.any_of(census.where(name, UNCERTAIN) for name in census.findings if name in findings)
     return Matches(
         images=int(cases.sum()),
         patients=census.patients(cases),
         train_patients=census.patients(cases & census.split("train")),
         test_patients=census.patients(cases & census.split("test")),
-        uncertain=int((population & census.where(str(need.finding), UNCERTAIN)).sum()) if is_labelled else 0,
+        uncertain=int((population & hedged).sum()),
     )
 
 
 def rank(cards: dict[str, Card], need: Need) -> list[Ranked]:
-    matches = {name: count_matches(card, need) for name, card in cards.items()}
+    entries = []
+    for name, card in cards.items():
+        census = card.sources.census
+        matches = count_matches(census, need.population(census), need.cases(census), [need.finding])
+        said = reason(card, need, _explain(card, matches)) if matches.images else _why_none(card, need)
+        entries.append(Ranked(name=name, reason=said, **dict(matches)))
 
-    def merit(name: str) -> tuple[int, ...]:
-        is_real, found = not cards[name].sources.dataset.manifest.synthetic, matches[name]
-        return (
-            found.images > 0,
-            is_real,
-            not is_unfit(cards[name], [need.finding]),
-            found.patients,
-            found.images,
-        )
+    def merit(entry: Ranked) -> tuple[int, ...]:
+        card = cards[entry.name]
+        is_real, may_train = not card.sources.dataset.manifest.synthetic, not is_unfit(card, [need.finding])
+        return entry.images > 0, is_real, may_train, entry.patients, entry.images
 
-    return [
-        Ranked(
-            rank=place if matches[name].images else None,
-            name=name,
-            reason=_reason(cards[name], need, matches[name]),
-            **dict(matches[name]),
-        )
-        for place, name in enumerate(sorted(cards, key=merit, reverse=True), 1)
-    ]
+    entries.sort(key=merit, reverse=True)
+    for place, entry in enumerate(entries, 1):
+        entry.rank = place if entry.images else None
+    return entries
+
+
+def reason(card: Card, need: Need, sentences: list[str]) -> str:
+    """A ranking's own `sentences`, with what every ranking says of a dataset."""
+    manifest = card.sources.dataset.manifest
+    if need.finding and need.finding in card.sources.census.findings:
+        sentences += [] if manifest.synthetic else _verdict_words(card, need.finding)
+        sentences += _label_evidence(card, need.finding)
+    sharing = [] if manifest.about.licence.shareable else ["May not be shared."]
+    return " ".join(["Synthetic."] * manifest.synthetic + sentences + sharing)
 
 
 def is_unfit(card: Card, findings: Sequence[str | None]) -> bool:
@@ -65,21 +70,17 @@ def is_unfit(card: Card, findings: Sequence[str | None]) -> bool:
     } == {"not_fit"}
 
 
-def verdict_words(card: Card, finding: str | None) -> list[str]:
-    if finding not in card.sources.census.findings or card.sources.dataset.manifest.synthetic:
-        return []
-    training, testing = (card.fitness.rulings[use, str(finding)] for use in JUDGED)
+def _verdict_words(card: Card, finding: str) -> list[str]:
+    training, testing = (card.fitness.rulings[use, finding] for use in JUDGED)
     said = f"Training: {training.verdict}; testing: {testing.verdict}.".replace("_", " ")
     return [said, *[training.why] * (training.cause != "no images")]
 
 
-def _reason(card: Card, need: Need, matches: Matches) -> str:
-    if not matches.images:
-        return _why_none(card, need)
+def _explain(card: Card, matches: Matches) -> list[str]:
     manifest = card.sources.dataset.manifest
     tested, uncertain = matches.test_patients, matches.uncertain
     verdict = "" if tested >= ENOUGH_TO_TEST else ", too few to evaluate on"
-    sentences = ["Synthetic."] * manifest.synthetic + [
+    sentences = [
         f"{counted(matches.patients, 'matching patient')} with {counted(matches.images, 'image')} "
         f"({listed(manifest.settings.views)} only); the train split has {matches.train_patients:,} of those "
         f"patients and the test split {tested:,}{verdict}."
@@ -89,16 +90,11 @@ def _reason(card: Card, need: Need, matches: Matches) -> str:
     elif uncertain >= OFTEN_UNCERTAIN * (uncertain + matches.images):
         more = counted(uncertain, "more image[|s] of such patients [has|have]")
         sentences.append(f"{more} an uncertain label.")
-    sentences += verdict_words(card, need.finding) + label_evidence(card, need.finding)
-    if not manifest.about.licence.shareable:
-        sentences.append("May not be shared.")
-    return " ".join(sentences)
+    return sentences
 
 
-def label_evidence(card: Card, finding: str | None) -> list[str]:
+def _label_evidence(card: Card, finding: str) -> list[str]:
     """What is known of a finding's labels. Silence would read as praise beside a corpus that was checked."""
-    if finding not in card.sources.census.findings:
-        return []
     facts = [fact for fact in card.facts if (fact.topic, fact.finding) == ("label quality", finding)]
     said = [f"{fact.label}: {fact.text}." for fact in facts]
     if all(fact.label != CONFIRMED for fact in facts):

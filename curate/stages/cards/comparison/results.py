@@ -1,32 +1,22 @@
 """What a comparison holds. `curate.compare` returns it as JSON."""
 
+import math
+from dataclasses import dataclass, field
+
 from pydantic import BaseModel
 
+from curate.stages.cards.section import Fact
 from curate.store import BuildSettings
 from curate.store.about import Licence
+
+
+def or_none(figure: float) -> float | None:
+    return None if math.isnan(figure) else figure
 
 
 class Found(BaseModel):
     images: int
     prevalence: float
-
-
-class StatedFact(BaseModel):
-    topic: str
-    label: str
-    text: str
-    finding: str | None
-
-
-class Missing(BaseModel):
-    what: str
-    state: str
-
-
-class Warned(BaseModel):
-    severity: str
-    text: str
-    remedy: str
 
 
 class Candidate(BaseModel):
@@ -50,9 +40,9 @@ class Candidate(BaseModel):
     age_groups: dict[str, float | None]
     labeller: str
     licence: Licence
-    facts: list[StatedFact]
-    missing: list[Missing]
-    warnings: list[Warned]
+    facts: list[Fact]
+    missing: list[dict[str, str]]
+    warnings: list[dict[str, str]]
     verdicts: list[dict[str, str]]
     """Those of its card, which are about the whole of it."""
     built_without: list[str]
@@ -91,18 +81,19 @@ class Likeness(BaseModel):
 
 
 class Ranked(Matches):
-    rank: int | None
+    rank: int | None = None
     """None where nothing matches."""
     name: str
     reason: str
     likeness: Likeness | None = None
 
 
-class Table(BaseModel):
+@dataclass(frozen=True)
+class Table:
     title: str
     note: str
-    rows: list[list[str]] = []
-    details: list[list[str]] = []
+    rows: list[list[str]]
+    details: list[list[str]] = field(default_factory=list)
     """Further rows, which a page folds away."""
 
 
@@ -115,9 +106,9 @@ class Comparison(BaseModel):
     """What the vocabulary says to beware of in those findings."""
     ranking: list[Ranked]
     ranking_rule: str
-    mine: str | None
+    mine: str | None = None
     """The dataset of `--for`, which comes first among `datasets`."""
-    cannot_know: list[str]
+    cannot_know: list[str] = []
     cautions: list[str]
     datasets: list[Candidate]
     transfer: list[Transfer]

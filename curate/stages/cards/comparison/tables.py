@@ -8,9 +8,10 @@ from curate.schema import SPLITS
 from curate.stages.cards.census import AGE_TITLES
 from curate.stages.cards.comparison.need import Need
 from curate.stages.cards.comparison.results import Candidate, Comparison, Table, Transfer
-from curate.stages.cards.comparison.transfer import FEW, measured_subgroup
+from curate.stages.cards.comparison.transfer import measured_subgroup
 from curate.stages.cards.fitness import JUDGED
 from curate.stages.cards.markdown import BLANK, count, decimal, interval, listed, mid_sentence, percent
+from curate.stages.cards.sections._benchmark_run import FEW
 from curate.vocabulary import MOST_LEADING
 
 _FEW_FINDINGS = 2
@@ -27,54 +28,39 @@ def lay_out(result: Comparison, need: Need) -> dict[str, Table]:
     findings = [
         [title, *(_finding(each, name) for each in datasets)] for name, title in result.titles.items()
     ]
-    population = replace(need, finding=None)
-    age_groups = [] if need.ages else AGE_TITLES.values()
+    sizes = [
+        row("Images", lambda each: count(each.images)),
+        row("Patients", lambda each: count(each.patients)),
+        *([split.title(), *(count(each.splits[split]) for each in datasets)] for split in SPLITS),
+        row("Views", lambda each: ", ".join(each.settings.views)),
+        row("Shorter side", lambda each: each.shorter_side or "Labels only"),
+    ]
+    patients = [] if need.sex else [row("Female", lambda each: percent(each.female))]
+    patients.append(row("Median age", lambda each: count(each.median_age)))
+    for group in [] if need.ages else AGE_TITLES.values():
+        patients.append([group, *(percent(each.age_groups[group]) for each in datasets)])
+    licences = [
+        row("Licence", lambda each: each.licence.name),
+        row("May be shared", lambda each: "Yes" if each.licence.shareable else "No"),
+    ]
+    population, whose = replace(need, finding=None), f" of {need}" if need else ""
     return {
         **({"likeness": _likeness(result)} if result.mine else {}),
         "verdicts": _verdicts(result),
-        "size": _table(
-            "Size",
-            "The whole of each dataset, before balancing.",
-            [
-                row("Images", lambda each: count(each.images)),
-                row("Patients", lambda each: count(each.patients)),
-                *([split.title(), *(count(each.splits[split]) for each in datasets)] for split in SPLITS),
-                row("Views", lambda each: ", ".join(each.settings.views)),
-                row("Shorter side", lambda each: each.shorter_side or "Labels only"),
-            ],
-        ),
-        "findings": _table(
+        "size": Table("Size", "The whole of each dataset, before balancing.", sizes),
+        "findings": Table(
             "Findings",
             f"The images{f' of {population}' if population else ''} that have each finding, and their share.",
             findings[:MOST_LEADING],
             findings[MOST_LEADING:],
         ),
-        "demographics": _table(
-            "Demographics",
-            f"Of the images{f' of {need}' if need else ''}, where recorded.",
-            [
-                *([] if need.sex else [row("Female", lambda each: percent(each.female))]),
-                row("Median age", lambda each: count(each.median_age)),
-                *([t, *(percent(each.age_groups[t]) for each in datasets)] for t in age_groups),
-            ],
-        ),
+        "demographics": Table("Demographics", f"Of the images{whose}, where recorded.", patients),
         "label_quality": _facts("Label quality", result, need),
         "transfer": _facts("Transfer", result, need),
         "grid": _grid(result, need),
         "bias": _facts("Bias", result, need),
-        "licence": _table(
-            "Licence",
-            "",
-            [
-                row("Licence", lambda each: each.licence.name),
-                row("May be shared", lambda each: "Yes" if each.licence.shareable else "No"),
-            ],
-        ),
+        "licence": Table("Licence", "", licences),
     }
-
-
-def _table(title: str, note: str, rows: list[list[str]], details: list[list[str]] | None = None) -> Table:
-    return Table(title=title, note=note, rows=rows, details=details or [])
 
 
 def _verdicts(result: Comparison) -> Table:
@@ -88,7 +74,7 @@ def _verdicts(result: Comparison) -> Table:
         for use in JUDGED
     ]
     note = "Of the whole of each dataset. Its card gives the reasons, and what would settle them."
-    return _table("Verdicts", note, rows[:_VERDICTS_SHOWN], rows[_VERDICTS_SHOWN:])
+    return Table("Verdicts", note, rows[:_VERDICTS_SHOWN], rows[_VERDICTS_SHOWN:])
 
 
 def _likeness(result: Comparison) -> Table:
@@ -109,7 +95,7 @@ def _likeness(result: Comparison) -> Table:
         "have to change band or value; for prevalence, the difference over the sum, averaged over your "
         "diseases. A dash is not recorded, and counts as 1."
     )
-    return _table(f"Beside {result.mine}", note, rows)
+    return Table(f"Beside {result.mine}", note, rows)
 
 
 def _finding(dataset: Candidate, name: str) -> str:
@@ -147,7 +133,7 @@ def _facts(title: str, result: Comparison, need: Need) -> Table:
         note += _FEW_NOTE
     if not rows:
         note = "Not measured, or out of date. Each dataset's card gives the command."
-    return _table(title, " ".join(note.split()), rows, details)
+    return Table(title, " ".join(note.split()), rows, details)
 
 
 def _grid(result: Comparison, need: Need) -> Table:
@@ -155,7 +141,7 @@ def _grid(result: Comparison, need: Need) -> Table:
     cells = {(cell.train, cell.test): cell for cell in result.transfer}
     crosses = any(train != test for train, test in cells)
     if not crosses and not (cells and measured_subgroup(need)):
-        return _table("From one to another", "", [])
+        return Table("From one to another", "", [])
 
     def text(cell: Transfer | None) -> str:
         return BLANK if cell is None else interval(cell.value, cell.low, cell.high) + FEW * cell.few
@@ -169,4 +155,4 @@ def _grid(result: Comparison, need: Need) -> Table:
         [f"Trained on {train}", *(text(cells.get((train, test))) for test in names)]
         for train in dict.fromkeys(train for train, _ in cells)
     ]
-    return _table("From one to another", note, rows)
+    return Table("From one to another", note, rows)

@@ -10,6 +10,7 @@ from curate.files import write_atomically
 from curate.schema import NO_FINDING
 from curate.stages.cards import templating
 from curate.stages.cards.comparison.results import Comparison
+from curate.stages.cards.document import SHOWN_WARNINGS
 from curate.stages.cards.figures import draw_prevalences, prevalences_height, render_figure
 from curate.stages.cards.markdown import image, listed, tidy
 from curate.stages.cards.page import render_page
@@ -18,7 +19,6 @@ from curate.store.layout import Layout
 from curate.vocabulary import MOST_LEADING, name_of
 
 TITLE = "Chest X-ray datasets compared"
-SHOWN_WARNINGS = 3
 _FIT_A_CARD = 3  # Columns of datasets.
 
 
@@ -55,11 +55,13 @@ def write_comparison(result: Comparison, out: Path) -> None:
     figures = {drawing.path: render_figure(drawing)} if drawing else {}
     names = [dataset.name for dataset in result.datasets]
     alt = f"Dot plot of each disease's prevalence in {listed(names)}. The table above has the figures."
-    values = {"title": TITLE, "names": names, "figure": drawing and image(drawing.path, alt)}
-    text = (
-        tidy(templating.render("compare/comparison", dict(result) | values | {"shown": SHOWN_WARNINGS}))
-        + "\n"
-    )
+    values = {
+        "title": TITLE,
+        "names": names,
+        "shown": SHOWN_WARNINGS,
+        "figure": drawing and image(drawing.path, alt),
+    }
+    text = tidy(templating.render("compare/comparison", dict(result) | values)) + "\n"
     if out.suffix.lower() == ".html":
         charts = [drawing] if drawing else []
         write_atomically(out, render_page(TITLE, text, figures, charts=charts, wide=len(names) > _FIT_A_CARD))
@@ -79,8 +81,6 @@ def _prevalence_drawing(result: Comparison, path: str) -> Drawing | None:
         for dataset in result.datasets
         if any(dataset.findings[name] for name in diseases)
     }
-    return (
-        Drawing(path, partial(draw_prevalences, series), prevalences_height(series), NARROW)
-        if series
-        else None
-    )
+    if not series:
+        return None
+    return Drawing(path, partial(draw_prevalences, series), prevalences_height(series), NARROW)
