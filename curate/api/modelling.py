@@ -10,7 +10,7 @@ from curate.models.devices import running_on
 from curate.models.saved import SavedModel
 from curate.models.squares import store_squares
 from curate.schema import SPLITS
-from curate.stages.predict import write_predictions
+from curate.stages.predict.table import write_predictions
 from curate.store import CuratedDataset
 
 if TYPE_CHECKING:

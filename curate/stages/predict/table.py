@@ -1,42 +1,27 @@
-"""A saved model on a dataset or a folder of images, to a table of probabilities."""
+"""The table of probabilities, with the model's thresholds and the images that it was trained on."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from curate.corpora.identifiers import IMAGE_SUFFIXES
 from curate.errors import DataError, UsageError
-from curate.execution import Threads, available_cores
 from curate.files import write_atomically
-from curate.images.decode import decode
-from curate.images.dicom_headers import Header, read_header
-from curate.images.limits import Unreadable, check_file_size
-from curate.images.normalise import normalise
-from curate.images.source import Source, SourceFile
+from curate.images.dicom_headers import Header
 from curate.models.embeddings import embed
-from curate.models.pixels import decode_grey, squeeze
-from curate.models.saved import Preprocessing, SavedModel
-from curate.models.sketches import Sketch, sketch
+from curate.models.saved import SavedModel
+from curate.models.sketches import Sketch
 from curate.models.training_record import patients_of
 from curate.progress import progress_bar
+from curate.stages.predict.pictures import from_dataset, from_files, list_images
 from curate.store import CuratedDataset
 from curate.store.layout import Layout
 from curate.wording import listed
 
 BATCH = 64
-
-
-class Picture(NamedTuple):
-    name: str
-    square: np.ndarray
-    sketch: np.ndarray
-    header: Header = Header()
 
 
 def write_predictions(model: SavedModel, images: Path, out: Path, split: str | None) -> dict[str, Any]:
@@ -48,14 +33,14 @@ def write_predictions(model: SavedModel, images: Path, out: Path, split: str | N
     unreadable: dict[str, str] = {}
     is_dataset = Layout(images).ledger.exists() or Layout(images).private.exists()
     if dataset := CuratedDataset(images) if is_dataset else None:
-        total, pictures = _from_dataset(dataset, split, about.preprocessing)
+        total, pictures = from_dataset(dataset, split, about.preprocessing)
         if (stored := about.preprocessing.stored_size) != (size := dataset.settings.size):
             warnings.append(f"The model's dataset was built with --size {stored}, and this with {size}.")
     elif split is not None:
         raise UsageError(f"--split needs a folder written by `curate build`, and {images} is not one.")
     else:
-        files, passed_over = _list_images(images)
-        total, pictures = len(files), _from_files(files, about.preprocessing, unreadable)
+        files, passed_over = list_images(images)
+        total, pictures = len(files), from_files(files, about.preprocessing, unreadable)
         warnings += [f"Archives that were not read: {listed(passed_over, most=3)}."] if passed_over else []
 
     # Made now, so that a folder that cannot be written is found before the work.
@@ -143,66 +128,3 @@ def _check_out(out: Path, findings: list[str]) -> None:
 def _as_text(name: str) -> str:
     """A spreadsheet would run such a name as a formula. As a path, it is still matched to its image."""
     return f"./{name}" if name.startswith(tuple("=+-@\t\r")) else name
-
-
-def _from_dataset(
-    dataset: CuratedDataset, split: str | None, steps: Preprocessing
-) -> tuple[int, Iterator[Picture]]:
-    dataset.require_images("`curate predict`")
-    shards = [shard for shard in dataset.shards() if split in (None, shard.split)]
-    if not shards:
-        raise UsageError(f"{dataset.folder} has no {split} split. Choose another, or leave out --split.")
-    pictures = Threads(available_cores()).map(
-        lambda image: _picture(image[0], decode_grey(image[1]), steps), dataset.images(None, shards)
-    )
-    return sum(shard.rows for shard in shards), pictures
-
-
-def _picture(name: str, pixels: np.ndarray, steps: Preprocessing) -> Picture:
-    return Picture(name, squeeze(pixels, steps.size, steps.filter), sketch(pixels))
-
-
-def _list_images(folder: Path) -> tuple[list[SourceFile], list[str]]:
-    """The image files, those in zips too, and the archives that could not be looked into."""
-    if not folder.exists():
-        raise DataError(
-            f"{folder} does not exist. Give a folder written by `curate build`, or one of images."
-        )
-    source = Source(folder)
-    files = [file for file in source.files if re.search(IMAGE_SUFFIXES, file.name) or _is_dicom(file)]
-    if not files:
-        raise DataError(f"{folder} holds no PNG, JPEG, TIFF or DICOM file. Unpack any tar archive first.")
-    return files, [*source.damaged, *(tar.path for tar in source.tars)]
-
-
-def _is_dicom(file: SourceFile) -> bool:
-    """Scanners often name their files with a bare number."""
-    try:
-        return read_header(file) is not None
-    except Unreadable:
-        return True  # So that it is counted, with the cause.
-
-
-def _from_files(
-    files: list[SourceFile], steps: Preprocessing, unreadable: dict[str, str]
-) -> Iterator[Picture]:
-    for file, picture in zip(
-        files, Threads(available_cores()).map(partial(_read, steps), files), strict=True
-    ):
-        if isinstance(picture, Unreadable):
-            unreadable[file.path] = str(picture).rstrip(".")
-        else:
-            yield picture
-
-
-def _read(steps: Preprocessing, file: SourceFile) -> Picture | Unreadable:
-    """By the steps of a build and then of training, so that a file and its stored image give one result."""
-    try:
-        check_file_size(file.path, file.stat()[0])
-        content = file.read()
-        pixels = normalise(decode(content, steps.stored_size), steps.stored_size)
-        return _picture(file.path, pixels, steps)._replace(header=read_header(content) or Header())
-    except Unreadable as error:
-        return error
-    except OSError as error:
-        return Unreadable(error.strerror)
