@@ -120,6 +120,7 @@ def _write(
 def _result(release: Release, files: list[ReleaseFile], destination: str | None) -> dict[str, Any]:
     """Nothing is saved of a dry run, which has no `destination`."""
     account = give_account(release)
+    columns = release.columns if release.settings.labels_only else ["image", *release.columns]
     joins = [word for name in release.settings.join for word in ("--join", name)]
     return {
         "dataset": str(release.folder),
@@ -130,9 +131,7 @@ def _result(release: Release, files: list[ReleaseFile], destination: str | None)
         "with_data": release.with_data,
         "with_reports": release.with_reports,
         "reports_withheld": "report" in release.withheld_columns,
-        "columns": ["image"] * (not release.settings.labels_only) + release.columns
-        if release.with_data
-        else [],
+        "columns": columns if release.with_data else [],
         "withheld_columns": release.withheld_columns,
         "painted": len(release.painted_films),
         "withheld_films": release.withheld_films,

@@ -54,11 +54,11 @@ def command(
             if context.invoked_subcommand is None:
                 # `--json` may also come before a subcommand.
                 as_json = as_json or bool(context.parent and context.parent.params.get("as_json"))
+                report = partial(show, as_json=as_json, describe=partial(describe, **options))
                 with around(options | {"as_json": as_json}):
-                    _call(
-                        words, options, partial(show, as_json=as_json, describe=partial(describe, **options))
-                    )
+                    _call(words, options, report)
 
+        # Typer reads the options from the signature.
         context, as_json = list(inspect.signature(run).parameters.values())[:2]
         options = list(inspect.signature(describe).parameters.values())[1:]
         signature = inspect.Signature([context, *options, as_json.replace(default=JSON)])

@@ -66,7 +66,7 @@ def suggest(command: str, *arguments: object) -> None:
     say(f"Next: curate {command} {shlex.join(map(str, arguments))}", "bold")
 
 
-def as_words(options: Mapping[str, object]) -> list[object]:
+def as_typed(options: Mapping[str, object]) -> list[object]:
     """The options that were given, as they are typed."""
     pairs = ([name] if value is True else [name, value] for name, value in options.items() if value)
     return [word for pair in pairs for word in pair]

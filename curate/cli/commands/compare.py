@@ -6,7 +6,7 @@ import typer
 
 from curate.cli.declaring import command
 from curate.cli.options import DATASETS, option
-from curate.cli.printing import Result, as_words, print_table, say, suggest, warn
+from curate.cli.printing import Result, as_typed, print_table, say, suggest, warn
 
 
 @command("compare", "curated/padchest curated/chexpert --sex F --age 65+")
@@ -48,4 +48,4 @@ def compare(
         say(f"\nWrote {result['out']}.")
     else:
         asked = {"--finding": finding, "--sex": sex, "--age": age, "--for": for_}
-        suggest("compare", *datasets, *as_words(asked), "--out", "comparison.html")
+        suggest("compare", *datasets, *as_typed(asked), "--out", "comparison.html")

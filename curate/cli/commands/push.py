@@ -7,7 +7,7 @@ from rich.filesize import decimal
 from curate.cli.commands.export import INCLUDE_REPORTS, KEEP, PERMISSION, describe_account
 from curate.cli.declaring import command
 from curate.cli.options import DATASET, JOBS, RAY, argument, flag
-from curate.cli.printing import Result, as_words, print_table, say, suggest
+from curate.cli.printing import Result, as_typed, print_table, say, suggest
 from curate.wording import counted
 
 
@@ -36,7 +36,7 @@ def push(
         say(f"Read the card and manifest as they would be published: {result['preview']}")
         given = {"--public": public, "--gated": gated, "--i-have-permission": i_have_permission}
         sent = {"--include-reports": include_reports, "--overwrite": overwrite, "--keep": keep}
-        suggest("push", dataset, repo_id, *as_words(given | sent))
+        suggest("push", dataset, repo_id, *as_typed(given | sent))
     elif result["with_data"]:
         say(f'Next, in Python: datasets.load_dataset("{repo_id}")', "bold")
     elif result["rebuild_options"] is not None:

@@ -146,9 +146,8 @@ def open_participants(
     names = distinct_names([path.name for path in paths], "dataset")
     opened = list(zip(names, datasets, map(grouped_rows, datasets), strict=True))
     # A dataset with no labels serves only the source classifier, so it has no say in the findings.
-    tasks = ((name, of.schema, rows[list(of.schema.names)]) for name, of, rows in opened)
-    findings = share_findings(
-        {name: schema for name, schema, labels in tasks if labels.notna().any(axis=None)}
-    )
+    labels = {name: rows[list(dataset.schema.names)] for name, dataset, rows in opened}
+    labelled = {name: dataset.schema for name, dataset, _ in opened if labels[name].notna().any(axis=None)}
+    findings = share_findings(labelled)
     columns = chosen_columns(by, [(dataset.schema, rows) for _, dataset, rows in opened])
     return [Participant(*member, findings, columns) for member in opened]

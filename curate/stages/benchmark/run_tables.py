@@ -34,14 +34,15 @@ class ScoredRun:
         tables |= {**self._side_studies(), **self._source_tables(), "training": list(self._training_steps())}
         self.frames = as_frames(tables, self.comparisons)
         if "results" in self.frames:
-            self.frames["results"] = self._with_method(self.frames["results"]).assign(protocol=protocol_name)
+            self.frames["results"] = self._with_method(self.frames["results"], protocol_name)
 
-    def _with_method(self, results: pd.DataFrame) -> pd.DataFrame:
+    def _with_method(self, results: pd.DataFrame, protocol_name: str) -> pd.DataFrame:
         protocol = self.plan.protocol
         fits = {(model, train.name): tasks[0].details() for (model, train), tasks in self.plan.grid.items()}
         cells = [fits[cell] for cell in zip(results["model"], results["train"], strict=True)]
         source = f"best F1 on {'each' if protocol.folds else 'the'} validation split of " + results["train"]
         return results.assign(
+            protocol=protocol_name,
             initialisation=protocol.initialisation,
             device=[fit.device for fit in cells],
             weights=[fit.weights for fit in cells],

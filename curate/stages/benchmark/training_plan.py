@@ -64,10 +64,8 @@ def make_plan(participants: Sequence[Participant], protocol: Protocol, bf16: boo
         for member in sources:
             tasks = plan.grid[model, member] = []
             for fold, tested in zip(member.folds, tests, strict=True):
-                title, queries = (
-                    f"Training {model} on {_where(member, fold)}",
-                    (fold.images(fold.validation), *tested),
-                )
+                title = f"Training {model} on {_where(member, fold)}"
+                queries = (fold.images(fold.validation), *tested)
                 tasks.append(Task(title, learner, *examples[fold], queries))
     for member in sources:
         if member in plan.tested:

@@ -43,10 +43,11 @@ def model_scores(sources: Sources) -> list[ModelScore]:
         model, pretrained = f"the benchmark's {run.model}", run.summary.initialisation == "pretrained"
         for test in run.datasets:
             rows = run.rows("results", **run.overall | {"test": test, "metric": "auroc"})
-            scores += _of_rows(rows, model, test == run.name, pretrained, "" if test == run.name else test)
+            elsewhere = "" if test == run.name else test
+            scores += _of_rows(rows, model, not elsewhere, pretrained=pretrained, elsewhere=elsewhere)
     for each in sources.current_runs(EvaluationSummary):
         rows = Scores(each).rows("results", subgroup=EVERYONE, metric="auroc")
-        scores += _of_rows(rows, f"the user's model {each.summary.model}", False)
+        scores += _of_rows(rows, f"the user's model {each.summary.model}", is_evidence=False)
     return [each for each in scores if each.finding in sources.dataset.schema.names]
 
 
@@ -63,6 +64,6 @@ def _of_audit(sources: Sources) -> Iterator[ModelScore]:
             yield ModelScore(name, "the audit's model", *figures, is_probe, pretrained)
 
 
-def _of_rows(rows: pd.DataFrame, model: str, *standing: Any) -> list[ModelScore]:
+def _of_rows(rows: pd.DataFrame, model: str, is_evidence: bool, **more: Any) -> list[ModelScore]:
     sound = (row for row in rows.itertuples() if not row.few and row.low >= 0)
-    return [ModelScore(row.finding, model, row.value, row.low, row.high, *standing) for row in sound]
+    return [ModelScore(r.finding, model, r.value, r.low, r.high, is_evidence, **more) for r in sound]

@@ -73,11 +73,8 @@ class Drawing:
 class Section:
     def __init__(self, name: str, sources: Sources) -> None:
         self.name, self.sources, self.dataset = name, sources, sources.dataset
-        self.schema, self.manifest, self.settings = (
-            self.dataset.schema,
-            self.dataset.manifest,
-            self.dataset.settings,
-        )
+        self.schema = self.dataset.schema
+        self.manifest, self.settings = self.dataset.manifest, self.dataset.settings
         self.facts: list[Fact] = []
         self.gaps: list[Gap] = []
         self.drawings: list[Drawing] = []

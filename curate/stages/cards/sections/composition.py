@@ -44,12 +44,11 @@ class Composition(Section):
             set(census.findings) - set(leading), key=lambda name: (-census.positive[name].sum(), name)
         )
         after, before = [*self.loaded.values(), census.kept], [*map(census.split, SPLITS), census.everyone]
+        unbalanced = self._totals(before) + self._counts(leading, before, [])
         return {
             "counts": self._totals(after) + self._counts(leading, after, self.rare),
             "other_counts": self._counts(others, after, self.rare),
-            "counts_unbalanced": None
-            if census.kept.all()
-            else self._totals(before) + self._counts(leading, before, []),
+            "counts_unbalanced": None if census.kept.all() else unbalanced,
             "findings": census.findings,
             "rare": bool(self.rare),
             "figure": self._figure(),

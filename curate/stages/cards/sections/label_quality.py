@@ -99,13 +99,11 @@ class LabelQuality(Section):
         summary, rows = evidence.summary, {}
         for name, found in summary.findings.items():
             if found.flagged_positives is not None and found.flagged_negatives is not None:
-                flags = (
-                    out_of(found.flagged_positives, found.positives),
-                    out_of(found.flagged_negatives, found.negatives),
-                )
+                positives = out_of(found.flagged_positives, found.positives)
+                negatives = out_of(found.flagged_negatives, found.negatives)
                 auroc = interval(found.auroc, found.auroc_low, found.auroc_high)
-                rows[name] = [self.title(name), found.trust, auroc, *flags]
-                text = f"{flags[0]}; the audit's model is {found.trust}"
+                rows[name] = [self.title(name), found.trust, auroc, positives, negatives]
+                text = f"{positives}; the audit's model is {found.trust}"
                 self.fact(
                     "label quality", "Positives flagged by a model (doubts, not errors)", text, finding=name
                 )

@@ -46,10 +46,8 @@ class Review(Section):
         rates = {}
         for row in review.error_rates:
             rates[row.finding] = [_title(schema, row.finding), row.positives, row.judged, _share(row)]
-            text, about = (
-                _share(row) + " (simulated)" * review.simulated,
-                None if row.finding == ALL else row.finding,
-            )
+            text = _share(row) + " (simulated)" * review.simulated
+            about = None if row.finding == ALL else row.finding
             self.fact("label quality", "Positives that readers reject", text, finding=about)
         pairs = [row for row in review.between_readers if (row.sample, row.finding) == ("random", ALL)]
         error_rates, other_error_rates = self.shown_and_folded(rates)
