@@ -12,15 +12,18 @@ from curate.store import CuratedDataset
 from curate.store.card_files import card_is_whole
 
 
-def complete_card(folder: str | Path, *, anyway: bool = False) -> None:
-    """A commit leaves only the card's header. The rest is written here, also after a run that broke off."""
+def complete_card(folder: str | Path) -> bool:
+    """A commit leaves only the card's header. The rest is written here, also after a run that broke off.
+
+    Returns whether there was anything to write.
+    """
     from curate.stages.audit.expert_labels import compare_with_experts
     from curate.stages.cards import figures, write_card
     from curate.stages.shortcuts import measure_shortcuts
 
     dataset = CuratedDataset(folder, tolerant=True)
-    if not anyway and card_is_whole(dataset):
-        return
+    if card_is_whole(dataset):
+        return False
     sidecar.begin(figures.load_library)
     compare_with_experts(dataset)
     measure_shortcuts(dataset)
@@ -30,6 +33,7 @@ def complete_card(folder: str | Path, *, anyway: bool = False) -> None:
 
         file_summary(dataset)
     write_card(dataset)
+    return True
 
 
 def summarise(dataset: CuratedDataset) -> dict[str, Any]:

@@ -222,7 +222,8 @@ def review_apply(
         rebuilt = not dry_run and replace_decisions(curated, CORRECTIONS, stored)
         if not dry_run:
             file_summary(CuratedDataset(dataset))
-            complete_card(dataset, anyway=True)
+            if not complete_card(dataset):  # The labels are as they were, but the summary may be new.
+                write_card(CuratedDataset(dataset))
     return {
         "dataset": str(dataset),
         "simulated": review.simulated,

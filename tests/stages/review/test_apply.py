@@ -138,3 +138,13 @@ def test_simulated_verdicts_are_marked_wherever_they_show_and_give_way_to_real_o
     assert "Read so far: A (1)." in printed and "Simulated verdicts left out" in printed
     assert "corrected in the dataset on SIMULATED verdicts" in printed and marked in card_of(folder)
     assert curate.review_apply(folder, dry_run=True)["withdrawn"] == len(corrections)
+
+
+def test_applying_the_same_corrections_again_measures_nothing_anew(clinic_with_card, monkeypatch):
+    sample = draw(clinic_with_card, 4, 0)
+    read(clinic_with_card, sample, "A", {drawn(sample, "random", "cardiomegaly")[0]: ["no_finding"]})
+    assert curate.review_apply(clinic_with_card)["rebuilt"]
+    card = card_of(clinic_with_card)
+    monkeypatch.setattr("curate.stages.shortcuts.measure_shortcuts", lambda _: pytest.fail("measured anew"))
+    assert not curate.review_apply(clinic_with_card)["rebuilt"]
+    assert card_of(clinic_with_card) == card
