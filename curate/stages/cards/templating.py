@@ -12,12 +12,21 @@ from curate.resources import resource_folder
 from curate.stages.cards import markdown
 
 SUFFIX = ".md.j2"
+_CALLABLE = ("builtins", "jinja2", "markupsafe", "curate.schema", "curate.stages.cards")
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """A curated folder, with its templates, can come from someone else."""
+
+    def is_safe_callable(self, obj: object) -> bool:
+        """Jinja allows any public method, and those of paths, tables and NumPy's numbers write files."""
+        owner = type(obj.__self__) if hasattr(obj, "__self__") else obj
+        return str(getattr(owner, "__module__", "")).startswith(_CALLABLE) and super().is_safe_callable(obj)
 
 
 @cache
-def _environment() -> ImmutableSandboxedEnvironment:
-    # Sandboxed, because a curated folder, with its templates, can come from someone else.
-    environment = ImmutableSandboxedEnvironment(
+def _environment() -> _Sandbox:
+    environment = _Sandbox(
         loader=FileSystemLoader(resource_folder("templates")),
         autoescape=True,
         finalize=markdown.escape,

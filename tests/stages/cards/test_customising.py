@@ -59,6 +59,13 @@ def test_a_faulty_template_is_named_and_the_card_left_alone(clinic, cli, name, t
     assert readme(clinic) == before
 
 
+def test_a_template_cannot_write_a_file(clinic, cli, tmp_path):
+    write_template(clinic, "demographics", f"{{{{ groups[0][1].tofile('{tmp_path / 'written'}') }}}}")
+    outcome = cli("card", clinic)
+    assert outcome.exit_code == 1 and "not safely callable" in " ".join(outcome.stderr.split())
+    assert not (tmp_path / "written").exists()
+
+
 def test_faulty_notes_and_templates_do_not_stop_a_build(clinic, drawn, capsys):
     write_template(clinic, "flow", "{% if %}")
     (clinic / "notes.md").write_bytes("Müller".encode("latin-1"))
