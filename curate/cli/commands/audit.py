@@ -73,7 +73,7 @@ def _describe_findings(result: Result) -> None:
     if rarer := len(audited) - len(rows):
         say(f"The card has {rarer:,} more, which are rarer.")
     if weak := [name for name, found in audited.items() if found.trust == "weak"]:
-        say(f"Flags say little where trust is weak: {listed(weak, _MOST_NAMED)}.")
+        say(f"The audit's model is weak on {listed(weak, _MOST_NAMED)}, so those flags say little.")
     for reason, names in summary.left_out().items():
         say(f"Not audited ({reason}): {listed(names, _MOST_NAMED)}.")
 
@@ -107,6 +107,6 @@ def _describe_images(images: Result, sheet: str | None) -> None:
         say("There are too few frontal images to look for laterals, negatives and rotations.")
     for boundary in ("patients", "splits"):
         if count := images[f"copies_across_{boundary}"]:
-            warn(f"{count:,} images are copies that cross {boundary}.")
+            warn(f"{count:,} images have a copy that belongs to another {boundary[:-1]}.")
     if sheet:
         say(f"Look at them: {sheet}")

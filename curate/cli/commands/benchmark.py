@@ -62,7 +62,7 @@ def benchmark(
         say(line)
     warn(*_small_counts(result), *(warning["message"] for warning in result["warnings"]))
     if result["comparisons"] and not result["warnings"]:
-        say(f"No shift or subgroup gap stood out among {result['comparisons']:,} adjusted comparisons.")
+        say(f"No shift or subgroup gap was significant in {result['comparisons']:,} adjusted comparisons.")
     say(f"Tables, predictions and models are in {result['out']}, and the cards are up to date.")
     suggest("compare" if len(result["folders"]) > 1 else "card", *result["folders"])
 

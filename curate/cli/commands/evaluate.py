@@ -76,7 +76,7 @@ def evaluate(
     warn(*result["notes"], *(f"{model['model']}: {note}" for model in models for note in model["notes"]))
     warn(*(warning["message"] for warning in result["warnings"]))
     if result["comparisons"] and not result["warnings"]:
-        say(f"No subgroup gap stood out among {counted(result['comparisons'], 'adjusted comparison')}.")
+        say(f"No subgroup gap was significant in {counted(result['comparisons'], 'adjusted comparison')}.")
     slices = result["slices"]
     for each in slices[:_MOST_SLICES]:
         figures = f"AUROC {each['auroc']:.2f}, against {each['overall']:.2f} overall"

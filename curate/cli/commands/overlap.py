@@ -36,4 +36,4 @@ def overlap(
     elif result["pairs"]:
         say("Add --out FILE.csv to list the pairs and draw them.")
     if result["sheet"]:
-        say(f"{result['sheet']} draws them, the least sure first. It is as private as its sources.")
+        say(f"{result['sheet']} shows the pairs, least certain first. Keep it as private as the images.")

@@ -91,7 +91,7 @@ class Fitness:
 
     def _by_models(self, use: Use, name: str) -> Ruling:
         if self._sources.dataset.settings.labels_only:
-            why = "There are enough patients, but without images nothing shows that the chest tells it."
+            why = "There are enough patients, but only images can show that a model can learn it."
             return Ruling("not_shown", "no images", why, f"Build with `--source PATH`; then {_AUDIT}")
         scores = [each for each in self._scores if each.finding == name]
         rivals = [each for each in self._shortcuts if each.finding == name]
@@ -105,8 +105,8 @@ class Fitness:
             if use is Use.TRAINING and capable and max(capable, key=lambda each: each.low).high < LEARNT:
                 why = f"No model learns it from these labels: at best, {reached}."
                 return Ruling("not_fit", "no model learns it", why, _TRAIN)
-            why = f"No model has surely learnt it: at best, {reached}."
-            return Ruling("not_shown", "no model surely learns it", why, _TRAIN if capable else _AUDIT)
+            why = f"No model has clearly learnt it: at best, {reached}."
+            return Ruling("not_shown", "no model clearly learns it", why, _TRAIN if capable else _AUDIT)
         rival = max(rivals, key=lambda each: each.auroc)
         against = (
             f"{reached[0].upper()}{reached[1:]}, against {decimal(rival.auroc)} from {CUE_WORDS[rival.cue]}"

@@ -84,7 +84,7 @@ def test_running_again_gives_the_same_result_and_leaves_the_data_whole(audited, 
         json.dumps(audited["result"])
     )
     printed = cli("audit", folder, "--model", "pixels").stdout
-    assert "2 images are copies that cross splits" in printed
+    assert "2 images have a copy that belongs to another split" in printed
     assert "Next: curate review serve" in printed
     assert all(hash_file(folder / shard.path) == shard.sha256 for shard in audited["dataset"].shards())
 

@@ -75,7 +75,7 @@ def test_corrections_from_a_queue_touch_only_train_unless_asked(clinic_with_card
     result = curate.review_apply(folder)
     assert {row["image_id"] for row in result["held_back"]} == set(ill) - in_train
     assert set(before.index[labels(folder)["cardiomegaly"] != before["cardiomegaly"]]) == in_train
-    assert "Those from a queue touch only train" in card_of(folder)
+    assert "Corrections from a queue were applied only to train" in card_of(folder)
 
     assert curate.review_apply(folder, all_splits=True)["applied"]["labels"] == len(ill)
     assert not labels(folder)["cardiomegaly"].any()

@@ -32,7 +32,7 @@ def test_of_many_findings_only_the_leading_are_sampled_and_the_card_says_so(ward
     simulate_readers(CuratedDataset(ward))
     assert max(len(verdict.labels) for verdict in stored(ward)) < 25
     assert len(rates(ward)) == 16
-    assert "All leaves out 185 findings" in card_of(ward)
+    assert 'The row "All" leaves out 185 findings' in card_of(ward)
     assert "as published" not in card_of(ward)
 
 

@@ -67,7 +67,8 @@ def _print_estimates(result: Result) -> None:
     ]
     say("Estimated labels, checked on read films whose patients the fit did not see:", "bold")
     print_table(["Finding", "Read", "Wrong now", "Wrong if estimated", "Cases found", "Changes"], rows)
-    say("A finding is relabelled only if that leaves fewer errors and no lower F1. Estimates score no model.")
+    say("A finding is relabelled only if that leaves fewer errors and no lower F1.")
+    say("Estimated labels are never used to score a model.")
 
 
 def _print_leftovers(result: Result) -> None:
@@ -86,8 +87,8 @@ def _print_leftovers(result: Result) -> None:
         say(f"Changes waiting for another reader (see --min-readers): {len(result['too_few_readers']):,}.")
     if result["held_back"]:
         say(
-            f"Agreed changes held back from validation and test: {len(result['held_back']):,}. A queue found "
-            "them, so they would flatter similar models; --all-splits applies them."
+            f"Agreed changes held back from validation and test: {len(result['held_back']):,}. A model's "
+            "doubts led to them, so they would inflate similar models' scores. --all-splits applies them."
         )
     if result["withdrawn"]:
         warn(f"Earlier corrections withdrawn, since they no longer qualify: {result['withdrawn']:,}.")

@@ -140,7 +140,7 @@ def _cautions(cards: dict[str, Card], candidates: list[Candidate]) -> list[str]:
     ]
     if differing:
         cautions.append(
-            f"These were built with different {listed(differing)}, so their counts are not alike."
+            f"These were built with different {listed(differing)}, so their counts are not comparable."
         )
     left_out = [
         f"{listed(map(cards[each.name].sources.dataset.schema.title, each.not_shared), 10)} of {each.name}"

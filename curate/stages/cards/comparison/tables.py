@@ -73,7 +73,7 @@ def _verdicts(result: Comparison) -> Table:
         for name in ([result.finding] if result.finding else result.titles)
         for use in JUDGED
     ]
-    note = "Of the whole of each dataset. Its card gives the reasons, and what would settle them."
+    note = "These are for the whole of each dataset. Its card gives the reasons, and what would settle them."
     return Table("Verdicts", note, rows[:_VERDICTS_SHOWN], rows[_VERDICTS_SHOWN:])
 
 
@@ -93,7 +93,7 @@ def _likeness(result: Comparison) -> Table:
     note = (
         "Distances run from 0 (the same) to 1. For age, sex and view it is the share of images that would "
         "have to change band or value; for prevalence, the difference over the sum, averaged over your "
-        "diseases. A dash is not recorded, and counts as 1."
+        "diseases. A dash marks what a dataset does not record, which counts as 1."
     )
     return Table(f"Beside {result.mine}", note, rows)
 
@@ -124,7 +124,7 @@ def _facts(title: str, result: Comparison, need: Need) -> Table:
         (details if name and lines[label] > _FEW_FINDINGS else rows).append(line)
     if not rows:
         rows, details = details, []
-    note = "Of the whole of each dataset. " * bool(need.sex or need.ages)
+    note = "These are for the whole of each dataset. " * bool(need.sex or need.ages)
     if any(BLANK in row for row in rows + details):
         note += (
             "A dash marks what is not recorded, not measured or out of date; the dataset's card says which."

@@ -25,7 +25,7 @@ _MOST_NAMED = 4
 
 def _gives_away(cue: Cue) -> Callable[[Any], Rule]:
     return serious(
-        f"Trees tell a finding from {CUE_WORDS[cue]} alone with an AUROC of {TELLING[cue]} or more "
+        f"Trees predict a finding from {CUE_WORDS[cue]} alone with an AUROC of {TELLING[cue]} or more "
         "(lower 95% limit, within a view).",
         "Take every class from one source, or test on another hospital's films with `curate evaluate`.",
         rules_out=(Use.TRAINING, Use.TESTING),
@@ -71,7 +71,7 @@ class Shortcuts(Section):
     @_gives_away("name")
     def name_gives_away(self) -> Said:
         return self._told_by(
-            "name", "Its films were gathered apart from the rest, so they may differ in more than disease."
+            "name", "Its films were collected separately, so they may differ in more than disease."
         )
 
     @caution(
