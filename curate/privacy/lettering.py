@@ -218,8 +218,7 @@ def _candidates(film: np.ndarray) -> Iterator[_Candidate]:
     edge = 16
     bottom, right = (edge + -side % 32 for side in film.shape)
     framed = cv2.copyMakeBorder(contrasted, edge, bottom, edge, right, cv2.BORDER_CONSTANT, value=96)
-    picture = cv2.cvtColor(framed, cv2.COLOR_GRAY2BGR)
-    likelihood = detect.session(detect.get_preprocess()(picture))
+    likelihood = detect.session(np.tile(framed / np.float32(127.5) - 1, (1, 3, 1, 1)))
     seen: list[np.ndarray] = []
     for level in _LEVELS:
         outline = DBPostProcess(thresh=level, box_thresh=0.35, unclip_ratio=1.6, use_dilation=True)
