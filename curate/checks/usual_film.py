@@ -48,18 +48,22 @@ class UsualFilm:
         distances = _log(np.concatenate([positives, positives + 4 * turned @ (self.precision @ self.mean)]))
         margins, best = distances[0] - distances.min(axis=0), distances.argmin(axis=0)
         posed, unusual = margins > POSE_MARGIN, distances[0] > self.usual_distance
-        issues = []
-        for position in np.flatnonzero(posed | unusual).tolist():
-            small = shrink(thumbnails[[position]], 32)
+        issues, odd = [], np.flatnonzero(posed | unusual)
+        if not len(odd):
+            return []
+        small = shrink(thumbnails[odd], 32)
+        for position, film, edges in zip(odd.tolist(), small, _vertical_edges(small), strict=True):
             sign, turns = POSES[best[position]]
-            undone = sign * np.rot90(small, turns, axes=(1, 2))
             # Only lungs that show once the pose is undone prove it: a lateral may fit any pose best.
-            if posed[position] and self._match_lungs(_vertical_edges(undone)[0]) >= LUNG_MATCH:
+            if posed[position] and self._has_lungs(sign * np.rot90(film, turns)):
                 names = ["negative"] * (sign < 0) + ["rotated"] * (turns > 0)
                 issues += [(position, name, float(margins[position])) for name in names]
-            elif (match := self._match_lungs(_vertical_edges(small)[0])) < LUNG_MATCH:
+            elif (match := self._match_lungs(edges)) < LUNG_MATCH:
                 issues.append((position, "lateral", 1 - match))
         return issues
+
+    def _has_lungs(self, film: np.ndarray) -> bool:
+        return self._match_lungs(_vertical_edges(film[None])[0]) >= LUNG_MATCH
 
     def _squared_distances(self, rows: np.ndarray) -> np.ndarray:
         """Mahalanobis distances from the usual film."""

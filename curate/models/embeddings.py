@@ -135,14 +135,20 @@ class CachedVectors:
 
     def __init__(self, folder: Path, digests: pd.Series) -> None:
         codes, distinct = pd.factorize(digests)
-        self._paths = _whole_packs(folder)
-        places = np.zeros((len(distinct), 2), np.int32)
-        if held := [_read(path, "digests") for path in self._paths]:
+        self._paths, held = [], []
+        paths = sorted(folder.glob("*.npz"))
+        for path, found in zip(paths, Threads(available_cores()).map(_digests_in, paths), strict=True):
+            if found is not None:
+                self._paths.append(path)
+                held.append(found)
+        places = np.full((len(distinct), 2), -1, np.int32)
+        if held:
             # Looked up all at once, since each look-up has a cost of its own.
-            found, sizes = distinct.get_indexer(np.concatenate(held)), [len(pack) for pack in held]
+            at, sizes = distinct.get_indexer(np.concatenate(held)), [len(pack) for pack in held]
             stored = [np.repeat(np.arange(len(held)), sizes), np.concatenate(list(map(np.arange, sizes)))]
-            places[found[found >= 0]] = np.column_stack(stored)[found >= 0]
+            places[at[at >= 0]] = np.column_stack(stored)[at >= 0]
         self._pack, self._offset = places[codes].T
+        self.missing = self._pack < 0
 
     def blocks(
         self, rows: np.ndarray | None = None, kind: str = "vectors"
@@ -152,8 +158,12 @@ class CachedVectors:
         A `Backbone` files its `features` too, as another `kind`.
         """
         rows = np.arange(len(self._pack)) if rows is None else rows
-        for pack, positions in pd.Series(rows).groupby(self._pack[rows]).indices.items():
-            yield positions, _read(self._paths[pack], kind)[self._offset[rows[positions]]]
+        packs = pd.Series(rows).groupby(self._pack[rows]).indices
+
+        def read(pack: int) -> tuple[np.ndarray, np.ndarray]:
+            return packs[pack], _read(self._paths[pack], kind)[self._offset[rows[packs[pack]]]]
+
+        return Threads(min(4, available_cores())).map(read, packs)
 
     def take(self, rows: np.ndarray | None = None, kind: str = "vectors") -> np.ndarray:
         count = len(self._pack if rows is None else rows)
@@ -179,7 +189,9 @@ def fill_cache(
         encoder = replace(encoder, bf16=has_bf16(executor))
     folder = _folder(dataset, encoder)
     wanted = _locate(dataset, image_ids, executor)
-    packs = _missing_packs(dataset, wanted, folder)
+    if not (cached := CachedVectors(folder, wanted["digest"])).missing.any():
+        return cached
+    packs = _packs_of(dataset, wanted[cached.missing])
     with progress_bar(description, sum(len(pack.digests) for pack in packs)) as advance:
         work = partial(_encode_pack, dataset, encoder, folder)
         for count in executor.map(work, packs, model=isinstance(encoder, Backbone)):
@@ -201,10 +213,10 @@ def embed(
 
 def find_cached(dataset: CuratedDataset, image_ids: pd.Series, backbone: Backbone) -> CachedVectors | None:
     """Vectors of all these images in any one precision, found without waiting for torch to load."""
-    wanted = _locate(dataset, image_ids, Threads())
+    wanted = _locate(dataset, image_ids, Threads(available_cores()))
     for folder in sorted(dataset.layout.cache("embeddings").glob(f"{backbone.family}*")):
-        if not _missing_packs(dataset, wanted, folder):
-            return CachedVectors(folder, wanted["digest"])
+        if not (cached := CachedVectors(folder, wanted["digest"])).missing.any():
+            return cached
     return None
 
 
@@ -230,8 +242,8 @@ def _runs_in_bf16(_: None) -> bool:
 
 def count_missing(dataset: CuratedDataset, image_ids: Sequence[str] | pd.Series, encoder: Encoder) -> int:
     """How many images `embed` would have to encode."""
-    packs = _missing_packs(dataset, _locate(dataset, image_ids, Threads()), _folder(dataset, encoder))
-    return sum(len(pack.digests) for pack in packs)
+    digests = _locate(dataset, image_ids, Threads())["digest"]
+    return digests[CachedVectors(_folder(dataset, encoder), digests).missing].nunique()
 
 
 def _folder(dataset: CuratedDataset, encoder: Encoder) -> Path:
@@ -257,23 +269,17 @@ def _list_shard(dataset: CuratedDataset, shard: Shard) -> pd.DataFrame:
     return pd.read_parquet(path)
 
 
-def _whole_packs(folder: Path) -> list[Path]:
+def _digests_in(pack: Path) -> np.ndarray | None:
     """A damaged pack is deleted, so that its images are encoded again."""
-    paths = sorted(folder.glob("*.npz"))
-    checked = dict(zip(paths, Threads(available_cores()).map(is_whole, paths), strict=True))
-    for path in paths:
-        if not checked[path]:
-            remove_cached(path)
-    return [path for path in paths if checked[path]]
+    if is_whole(pack):
+        return _read(pack, "digests")
+    remove_cached(pack)
+    return None
 
 
-def _missing_packs(dataset: CuratedDataset, wanted: pd.DataFrame, folder: Path) -> list[_Pack]:
-    cached = {digest for path in _whole_packs(folder) for digest in _read(path, "digests").tolist()}
-    # `isin` would first turn each cached digest into an Arrow scalar, which takes ten times as long.
-    missing = wanted.loc[[digest not in cached for digest in wanted["digest"].tolist()]]
-    missing = missing.drop_duplicates("digest")
+def _packs_of(dataset: CuratedDataset, images: pd.DataFrame) -> list[_Pack]:
     shards, packs = dataset.shards(), []
-    for number, rows in missing.sort_values("position").groupby("shard"):
+    for number, rows in images.drop_duplicates("digest").sort_values("position").groupby("shard"):
         for start in range(0, len(rows), IMAGES_PER_PACK):
             part = rows.iloc[start : start + IMAGES_PER_PACK]
             packs.append(_Pack(shards[number], part.index.tolist(), part["digest"].tolist()))

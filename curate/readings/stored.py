@@ -18,13 +18,16 @@ def stored_readings(dataset: CuratedDataset, review: Review | None = None) -> pd
     review = review or review_of(dataset)
     ledger = dataset.ledger(["image_id", "status", *dataset.schema.names]).set_index("image_id")
     rows = ledger[ledger["status"].isin(IN_DATASET)]
-    opinions = review.asked.dropna(subset="read")
-    opinions = opinions[opinions["image_id"].isin(rows.index)]
+    # `isin` would first turn each of the dataset's IDs into an Arrow scalar, which takes ten times as long.
+    opinions, unlabelled = (
+        table[rows.index.get_indexer(table["image_id"]) >= 0]
+        for table in (review.asked.dropna(subset="read"), review.unlabelled)
+    )
     weights = _weights(
         review, opinions, pd.DataFrame(dataset.targets(rows), rows.index, dataset.schema.names)
     )
-    key, unlabelled = ["image_id", "reader", "finding"], review.unlabelled
-    read = pd.concat([opinions[[*key, "read"]], unlabelled[unlabelled["image_id"].isin(rows.index)]])
+    key = ["image_id", "reader", "finding"]
+    read = pd.concat([opinions[[*key, "read"]], unlabelled])
     readings = read[key].assign(present=read["read"].to_numpy() == 1).drop_duplicates(key)
     return readings.assign(weight=weights.reindex(readings["image_id"]).to_numpy()).reset_index(drop=True)
 
