@@ -13,6 +13,11 @@ MOST_GROUPS = 8
 FEWEST_PATIENTS = 5
 
 
+def commonest_first(values: pd.Series) -> pd.Series:
+    """Each value's count. Ties go by the value, so that the order of the rows does not matter."""
+    return values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+
+
 def attribute_groups(rows: pd.DataFrame, attribute: Attribute) -> pd.Categorical:
     """Each row's group, or null. `rows` needs `patient_id`; a `text` attribute has no groups.
 
@@ -23,7 +28,7 @@ def attribute_groups(rows: pd.DataFrame, attribute: Attribute) -> pd.Categorical
         return pd.Categorical([None] * len(rows), categories=[])
     if attribute.kind == "number":
         return _quartiles(values.to_numpy("float64", na_value=np.nan))
-    commonest = values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    commonest = commonest_first(values).index
     patients = rows["patient_id"].groupby(values).nunique()
     shown = [value for value in commonest if patients[value] >= FEWEST_PATIENTS][:MOST_GROUPS]
     pooled = values.notna() & ~values.isin(shown)

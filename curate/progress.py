@@ -1,7 +1,8 @@
 """Progress bars and remarks, on standard error so that `--json` output stays clean."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import (
@@ -15,6 +16,7 @@ from rich.progress import (
 )
 from rich.text import Text
 
+Item = TypeVar("Item")
 console = Console(stderr=True, markup=False, highlight=False)
 
 
@@ -35,6 +37,14 @@ def progress_bar(
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(description, total=total, unit=unit)
         yield lambda count: bar.advance(task, count)
+
+
+def track(items: Iterable[Item], description: str, total: int | None, unit: str = "images") -> Iterator[Item]:
+    """Yield the items, under a bar that counts those that are done."""
+    with progress_bar(description, total, unit) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 def remark(message: str) -> None:

@@ -1,7 +1,9 @@
 """A dataset's schema, which says what its task is, and the splits and statuses that every dataset shares."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -118,12 +120,10 @@ class Schema(BaseModel):
 
         Under the `drop` policy no uncertain row reaches a dataset; elsewhere such a label reads as NaN.
         """
-        values = rows[list(self.names)].to_numpy(dtype="float64", na_value=np.nan, copy=True)
-        values[values == UNCERTAIN] = {"negative": 0.0, "positive": 1.0, "drop": np.nan}[uncertain]
-        if self.normal is not None:
-            normal = self.names.index(self.normal)
-            ill = (values == 1)[:, np.isin(self.names, self.diseases)].any(axis=1)
-            values[ill & (values[:, normal] == 1), normal] = 0.0
+        values = np.empty((len(rows), len(self.names)), order="F")
+        for column, name in enumerate(self.names):
+            positive, known = self.masks(rows, name, uncertain)
+            values[:, column] = np.where(known, positive, np.nan)
         return values
 
     def masks(self, rows: pd.DataFrame, name: str, uncertain: str) -> tuple[np.ndarray, np.ndarray]:
@@ -177,6 +177,11 @@ class Notice:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", agree(self.count, self.message))
+
+    @classmethod
+    def of(cls, code: str, cases: Collection[str], message: str) -> list[Self]:
+        """A notice that counts `cases` and has the first few as its examples; none if there is no case."""
+        return [cls(code, len(cases), message, tuple(islice(cases, 3)))] if len(cases) else []
 
 
 def age_groups(ages: pd.Series) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -79,10 +79,8 @@ def name_of(term: str) -> str:
 @cache
 def treatment_of(term: str) -> str | None:
     """The treatment that a corpus's term stands for, if any."""
-    treatments = vocabulary().treatments
-    return next(
-        (name for name in treatments if word_key(term) in map(word_key, treatments[name].terms)), None
-    )
+    treatments = vocabulary().treatments.items()
+    return next((name for name, each in treatments if word_key(term) in map(word_key, each.terms)), None)
 
 
 def describe(name: str, spellings: Iterable[str] = ()) -> Finding:
@@ -95,11 +93,14 @@ def describe(name: str, spellings: Iterable[str] = ()) -> Finding:
     return Finding(name=name, title=" ".join(word[0].upper() + word[1:] for word in words))
 
 
-def schema_of(names: Iterable[str]) -> Schema:
+def normal_among(names: Iterable[str]) -> str | None:
+    """The one that means a normal image, under whatever synonym."""
+    return next((name for name in names if name_of(name) == NO_FINDING), None)
+
+
+def schema_of(names: Collection[str]) -> Schema:
     """A schema of findings as the vocabulary describes them, with no attribute."""
-    findings = tuple(map(describe, names))
-    normal = next((each.name for each in findings if name_of(each.name) == NO_FINDING), None)
-    return Schema(findings=findings, normal=normal)
+    return Schema(findings=tuple(map(describe, names)), normal=normal_among(names))
 
 
 @cache
@@ -121,13 +122,8 @@ def leading_findings(positives: Mapping[str, int], normal: str | None) -> list[s
     commonest = sorted(positives, key=positives.__getitem__, reverse=True)[:_ALWAYS_LEADING]
 
     def weight(name: str) -> tuple[bool, bool, bool, int]:
-        in_the_paper = name in vocabulary().sets[PAPER] and positives[name] > 0
-        return (
-            name == normal,
-            name in commonest or in_the_paper,
-            name in vocabulary().findings,
-            positives[name],
-        )
+        is_leading = name in commonest or (name in vocabulary().sets[PAPER] and positives[name] > 0)
+        return name == normal, is_leading, name in vocabulary().findings, positives[name]
 
     chosen = sorted(positives, key=weight, reverse=True)[:MOST_LEADING]
     return [name for name in positives if name in chosen]

@@ -105,7 +105,7 @@ def replay(folder: Path, table: pd.DataFrame, errors: pd.Series) -> str:
     dataset = CuratedDataset(folder)
     for _ in range(ROUNDS):
         population = Population(dataset)
-        films = NextFilms.weigh(population, ROUND)
+        films = NextFilms(population, ROUND)
         # Only the panel's films have answers.
         films = NextFilms(ROUND, films.labels.loc[errors.index], films.doubts.loc[errors.index], films.read)
         drawn = [case.image_id for case in draw_sample(population, next_films=films).cases]

@@ -7,7 +7,7 @@ import os
 import zipfile
 from pathlib import Path
 
-from curate.privacy.films import decoded
+from curate.models.pixels import decode_grey
 from curate.privacy.lettering import find_text, paint
 
 
@@ -30,7 +30,7 @@ def main() -> None:
         }
     for title, files in sets.items():
         painted = touched = 0
-        for film in map(decoded, files):
+        for film in map(decode_grey, files):
             changed = paint(film, find_text(film, 1536)) != film
             height, width = film.shape
             painted += bool(changed.any())

@@ -23,7 +23,7 @@ from rapidfuzz import fuzz
 
 import curate
 from benchmark.privacy.planting import GIVEN_NAMES, SURNAMES, Planted, plant
-from curate.privacy.films import decoded
+from curate.models.pixels import decode_grey
 from curate.store import CuratedDataset
 from tests.images.dicom_files import dicom
 
@@ -151,7 +151,7 @@ def check(work: Path, originals: list[np.ndarray]) -> None:
     texts = []
     for number in range(FILMS):
         _, burnt, planted = film(originals, number)
-        left = decoded(rows.at[image_id(number), "image"]["bytes"])
+        left = decode_grey(rows.at[image_id(number), "image"]["bytes"])
         if planted is None:
             touched += bool((left != burnt)[256:768, 256:768].any())
             continue
@@ -172,13 +172,13 @@ def check(work: Path, originals: list[np.ndarray]) -> None:
         flush=True,
     )
     pictures = [*pack.glob("images/*"), *dataset.glob("figures/*.jpg"), *export.glob("figures/*.jpg")]
-    legible = sum(reads_any(read, decoded(path.read_bytes()), texts) for path in pictures)
+    legible = sum(reads_any(read, decode_grey(path.read_bytes()), texts) for path in pictures)
     print(f"It reads a name in {legible} of the {len(pictures)} pictures of the pack and the cards")
 
 
 if __name__ == "__main__":
     files = sorted(Path(os.environ["CURATE_SAMPLE_DATA"], "nih-originals").glob("*.png"))[TUNED_ON:]
-    films, folder = [decoded(file.read_bytes()) for file in files], Path(sys.argv[1])
+    films, folder = [decode_grey(file.read_bytes()) for file in files], Path(sys.argv[1])
     if not (folder / "pack").exists():
         run(folder, films)
     check(folder, films)

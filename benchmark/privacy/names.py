@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmark.privacy.planting import plant
 from curate.execution import Threads, available_cores
-from curate.privacy.films import decoded
+from curate.models.pixels import decode_grey
 from curate.privacy.lettering import find_text, paint
 
 NAMES = 500
@@ -22,7 +22,7 @@ NAMES = 500
 def main(seed: int) -> None:
     cv2.setNumThreads(1)
     files = sorted(Path(os.environ["CURATE_SAMPLE_DATA"], "nih-originals").glob("*.png"))
-    films = [decoded(file.read_bytes()) for file in files]
+    films = [decode_grey(file.read_bytes()) for file in files]
 
     def outcome(number: int) -> tuple[bool, bool]:
         """Whether 99% of the ink is gone, and whether paint fell on the chest far from the name."""

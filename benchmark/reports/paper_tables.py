@@ -89,7 +89,8 @@ def main(options: argparse.Namespace) -> None:
         test = scores(parts["test"], result["test"])
         rows[model] = table_row(model, validation_f1[model], test, result["training_seconds"], model)
         if options.external:
-            classifier = classifier_type(model).load(settings, run_folder(settings, reports, options.work))
+            classifier = classifier_type(model)(settings)
+            classifier.load(run_folder(settings, reports, options.work))
             found = evaluate(read_reports(options.external, "report"), "label", remember(classifier, []))
             figures = [found[name] for name in ("precision", "recall", "f1", "auroc")]
             external.append([f"`{model}`", *figures, PUBLISHED.loc[model, "external_f1"]])

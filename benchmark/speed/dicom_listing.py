@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.speed.harness import Measurement, scratch_folder
-from curate.corpora.drafting import guess_source
+from curate.corpora.drafting import Joins, guess_source
 from curate.images.source import Source
 from tests.images.dicom_files import dicom
 
@@ -32,7 +32,7 @@ def processor_seconds(count: int) -> float:
     with scratch_folder() as scratch:
         write_tree(scratch, count)
         start = time.process_time()
-        if guess_source(Source(scratch)).rows != count:
+        if guess_source(Source(scratch), Joins()).rows != count:
             raise RuntimeError("Some files were not listed.")
         return time.process_time() - start
 

@@ -18,7 +18,8 @@ from curate.corpora.findings import choose_findings
 from curate.errors import DataError, UsageError, require_choice
 from curate.execution import open_executor
 from curate.stages.build.pipeline import Build
-from curate.stages.share.snapshots import local_copy
+from curate.stages.share.differences import describe_differences
+from curate.stages.share.fetching import fetch_manifest, local_copy
 from curate.store import BuildSettings, CuratedDataset, Manifest
 from curate.store.layout import Layout
 from curate.store.publishing import claim
@@ -252,8 +253,6 @@ def _refuse_to_drop_images(folder: Path) -> None:
 def _original(
     like: str | Path, settings: BuildSettings, source: str | Path | None, joined: list[Path]
 ) -> Manifest:
-    from curate.stages.share import fetch_manifest
-
     if given := [name for name, default in BuildSettings() if getattr(settings, name) != default]:
         raise UsageError(
             f"--like takes every setting from the original; leave out --{given[0].replace('_', '-')}."
@@ -272,8 +271,6 @@ def _original(
 
 
 def _confirm(original: Manifest, built: CuratedDataset, like: str) -> None:
-    from curate.stages.share import describe_differences
-
     if differences := describe_differences(original, built.manifest):
         heading = f"{built.folder} was built and is valid, but it is not the same dataset as {like}."
         raise DataError("\n  ".join([heading, *differences]))

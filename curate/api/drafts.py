@@ -18,7 +18,7 @@ from curate.errors import DataError, UsageError
 from curate.files import write_atomically
 from curate.images.source import Source
 from curate.privacy import local_ids
-from curate.stages.share.snapshots import local_copy, repository_in
+from curate.stages.share.fetching import local_copy, repository_in
 from curate.store.layout import Layout
 
 _BLAND_NAMES = {"data", "labels", "metadata", "annotations", "table", "index", "export", "train", "test"}

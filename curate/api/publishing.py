@@ -61,8 +61,9 @@ def push(
     The repository is private unless `public` or `gated`. Files that curate did not write are never removed,
     and are replaced only with `overwrite`. `dry_run` prepares the files without contacting the Hub.
     """
+    from curate.stages.share.connection import require_repo_id
     from curate.stages.share.repository import Visibility
-    from curate.stages.share.upload import Upload, require_repo_id, require_token
+    from curate.stages.share.upload import Upload, require_token
 
     require_repo_id(repo_id)
     visibility: Visibility = "gated" if gated else "public" if public else "private"

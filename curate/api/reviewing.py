@@ -246,7 +246,7 @@ def review_apply(
 def _next_films(population: Population, count: int | None) -> NextFilms | None:
     if count is not None and count < 1:
         raise UsageError(f"--next must be at least 1; got {count}.")
-    return None if count is None else NextFilms.weigh(population, count)
+    return None if count is None else NextFilms(population, count)
 
 
 def _checked_name(reader: str) -> str:

@@ -63,10 +63,10 @@ def filter_notices(table: pd.DataFrame, conditions: list[Condition], schema: Sch
             message = f"[row was|rows were] left out by {shown} for having no {condition.column}."
             notices.append(Notice("filter_unknown", unknown, message))
         if condition.operator not in _ORDERS:
-            absent = [value for value, rows in _matches(cells, condition).items() if not rows.any()]
-            if absent := [value for value in absent if value.lower() != NULL]:
-                message = f"value[|s] of {shown} matched no row. Check the spelling."
-                notices.append(Notice("filter_unmatched", len(absent), message, tuple(absent[:3])))
+            matches = _matches(cells, condition)
+            absent = [value for value, rows in matches.items() if not rows.any() and value.lower() != NULL]
+            message = f"value[|s] of {shown} matched no row. Check the spelling."
+            notices += Notice.of("filter_unmatched", absent, message)
     return notices
 
 

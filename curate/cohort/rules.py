@@ -33,13 +33,10 @@ class Cohort:
         failed = failed_condition(table, settings.conditions, hopeful=hopeful)
         views = (*settings.views, *["UNKNOWN"] * hopeful)
         # What is no radiograph has no view either, and the ledger gives the first as the cause.
-        excluded_as = (
-            table["detail"].where(table["excluded"]) if "detail" in table else failed[:0].reindex(table.index)
-        )
+        excluded_as = table.get("detail", pd.Series(index=table.index, dtype="str")).where(table["excluded"])
+        in_view = table["view"].fillna("UNKNOWN").isin(views) | excluded_as.notna()
         reasons = {
-            Status.OTHER_VIEW: ~(table["view"].fillna("UNKNOWN").isin(views) | excluded_as.notna()).to_numpy(
-                bool
-            ),
+            Status.OTHER_VIEW: ~in_view.to_numpy(bool),
             Status.EXCLUDED_BY_SOURCE: table["excluded"].to_numpy(bool),
             Status.FILTERED: failed.notna().to_numpy(),
         }
@@ -50,9 +47,8 @@ class Cohort:
         reasons[Status.KEPT] = np.ones(len(table), bool)
         first = np.argmax(list(reasons.values()), axis=0)
         status = pd.array([status.value for status in reasons], dtype="str").take(first)
-        return table.assign(
-            status=status, detail=failed.where(status == Status.FILTERED.value).fillna(excluded_as)
-        )
+        detail = failed.where(status == Status.FILTERED.value).fillna(excluded_as)
+        return table.assign(status=status, detail=detail)
 
     def one_per_patient(self, table: pd.DataFrame) -> pd.DataFrame:
         """The last of the filters, so that nobody is lost to an image that would have been dropped anyway."""
@@ -114,13 +110,10 @@ class Cohort:
         }
         words = ""
         for status, code in _UNKNOWN_WORDS.items():
-            if status in counts and (causes := [each for each in notices if each.code == code]):
+            for each in (each for each in notices if each.code == code and status in counts):
                 # The option would only keep rows that were not understood.
                 explanations[status] = explanations[status].partition(" (")[0]
-                words += "".join(
-                    f" {each.count:,} {each.message} The words: {'; '.join(each.examples)}."
-                    for each in causes
-                )
+                words += f" {each.count:,} {each.message} The words: {'; '.join(each.examples)}."
         reasons = [f"{counts[status]:,} {text}" for status, text in explanations.items() if status in counts]
         reasons += [
             f"{failing:,} do not meet {condition} (its values: {commonest_values(table, condition)})"

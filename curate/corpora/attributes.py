@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from curate.corpora.words import MISSING, VALUE_WORDS, fold, map_distinct, meanings
+from curate.groups import commonest_first
 from curate.schema import Attribute, Notice
 
 MOST_CATEGORIES = 100
@@ -60,7 +61,7 @@ def tidy(column: pd.Series) -> pd.Series:
         return unicodedata.normalize("NFKC", plain(cell)).casefold().removesuffix(".")
 
     spellings: dict[str, str | None] = dict.fromkeys(_BLANK)
-    for cell in column.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
+    for cell in commonest_first(column).index:
         spellings.setdefault(key(cell), plain(cell))
     return map_distinct(column, lambda cell: spellings[key(cell)], "str")
 

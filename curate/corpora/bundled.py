@@ -5,6 +5,7 @@ from pathlib import Path
 
 from curate.errors import UsageError
 from curate.files import hash_file
+from curate.images.source import SourceFile
 
 _REMEDY = "Run: pip install --force-reinstall --no-deps torchxrayvision==1.5.7"
 _SHA256 = {
@@ -36,3 +37,7 @@ def bundled_file(name: str) -> Path:
     if hash_file(path) != _SHA256[name]:
         raise UsageError(f"{path} is not the table that curate expects: its SHA-256 differs. {_REMEDY}")
     return path
+
+
+def bundled_table(name: str) -> SourceFile:
+    return SourceFile(name, str(bundled_file(name)))

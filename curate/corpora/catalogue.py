@@ -27,16 +27,11 @@ def list_offers(recipe: Recipe) -> list[Offer]:
     offered = offered_findings(recipe)
     sets = vocabulary().sets | {ALL: tuple(corpus_labels(offered))}
     whole = recipe.model_copy(update={"findings": offered})
-    return [
-        Offer(
-            name,
-            whole.describe(name).title,
-            each.every_term,
-            each.reason,
-            [s for s in sets if name in sets[s]],
-        )
-        for name, each in offered.items()
-    ]
+    offers = []
+    for name, each in offered.items():
+        in_sets = [title for title, names in sets.items() if name in names]
+        offers.append(Offer(name, whole.describe(name).title, each.every_term, each.reason, in_sets))
+    return offers
 
 
 def count_offers(recipe: Recipe, offers: list[Offer], source: Source | None) -> tuple[list[Offer], int]:
@@ -48,11 +43,7 @@ def count_offers(recipe: Recipe, offers: list[Offer], source: Source | None) -> 
         if (labels := table[offer.name]).isna().all():
             return offer
         positive, uncertain = (labels.eq(code).fillna(False) for code in (1, UNCERTAIN))
-        return replace(
-            offer,
-            images=int(positive.sum()),
-            patients=patients[positive].nunique(),
-            uncertain=int(uncertain.sum()),
-        )
+        ill = patients[positive]
+        return replace(offer, images=len(ill), patients=ill.nunique(), uncertain=int(uncertain.sum()))
 
     return sorted(map(counted, offers), key=lambda offer: -(offer.images or 0)), len(table)

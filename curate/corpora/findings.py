@@ -16,6 +16,7 @@ from curate.vocabulary import (
     column_name,
     did_you_mean,
     name_of,
+    normal_among,
     paper_schema,
     vocabulary,
     word_key,
@@ -35,8 +36,7 @@ class Choice:
     def schema(self, unlabelled: Iterable[str] = ()) -> Schema:
         """`all` leaves out what the release at hand does not label."""
         names = [name for name in self.names if name in self.by_name or name not in unlabelled]
-        normal = next((name for name in names if name_of(name) == NO_FINDING), None)
-        return Schema(findings=tuple(map(self.recipe.describe, names)), normal=normal)
+        return Schema(findings=tuple(map(self.recipe.describe, names)), normal=normal_among(names))
 
 
 def offered_findings(recipe: Recipe) -> dict[str, FindingTerms]:
@@ -70,9 +70,8 @@ def default_findings(recipe: Recipe) -> tuple[str, ...]:
         return tuple(recipe.defaults.findings)
     if recipe.findings.keys() <= set(paper_schema().names):
         return (PAPER,)
-    return (
-        (ALL,) if list(recipe.findings) == corpus_labels(offered_findings(recipe)) else tuple(recipe.findings)
-    )
+    names_them_all = list(recipe.findings) == corpus_labels(offered_findings(recipe))
+    return (ALL,) if names_them_all else tuple(recipe.findings)
 
 
 def choose_findings(recipe: Recipe, words: Sequence[str], also: Iterable[str] = ()) -> Choice:
@@ -122,9 +121,8 @@ def _resolve(word: str, offered: dict[str, FindingTerms], recipe: Recipe) -> str
     if word in shipped_names():
         return word
     sets = [*vocabulary().sets, ALL]
-    hint = did_you_mean(word, [*offered, *vocabulary().findings, *sets]) or did_you_mean(
-        word, shipped_names()
-    )
+    known = [*offered, *vocabulary().findings, *sets]
+    hint = did_you_mean(word, known) or did_you_mean(word, shipped_names())
     raise UsageError(
         f"--findings: {word!r} is neither a finding nor a set.{hint} The sets are {', '.join(sets)}, and "
         f"`curate recipes show` lists the findings of {recipe.name}."

@@ -42,10 +42,7 @@ def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, list[No
     for column, translate in translators.items():
         table[column], found = translate(recipe, placed_at(rows, column))
         notices += found
-    if source.split_terms:
-        findings, found = labels.from_lists(recipe, placed_at(rows, "labels"), source.split_terms)
-    else:
-        findings, found = labels.from_columns(recipe, placed_at(rows, "labels"))
+    findings, found = labels.translate(recipe, placed_at(rows, "labels"), source.split_terms)
     notices += found
     findings = findings.assign(**dict.fromkeys(source.unlabelled, labels.unknown(rows)))
     if "left_out" in rows and (left_out := rows["left_out"].notna()).any():
@@ -71,16 +68,11 @@ def _official_splits(recipe: Recipe, rows: pd.DataFrame) -> pd.Series:
     words = meanings(SPLIT_WORDS, recipe.splits)
     rows = rows.assign(split=rows["split"].fillna(""))
     splits = map_distinct(rows["split"], lambda cell: words.get(fold(cell)), "str")
-    otherwise = "or build with --split hash."
-    refuse_rows(
-        rows, splits.isna() & (rows["split"] == ""), "image_id", f"has no split. Give it one, {otherwise}"
-    )
-    refuse_rows(
-        rows,
-        splits.isna(),
-        "split",
-        f"is not train, validation or test. Add the word to the recipe's `splits`, {otherwise}",
-    )
+    for faulty, column, problem in (
+        (rows["split"] == "", "image_id", "has no split. Give it one"),
+        (True, "split", "is not train, validation or test. Add the word to the recipe's `splits`"),
+    ):
+        refuse_rows(rows, splits.isna() & faulty, column, f"{problem}, or build with --split hash.")
     return splits
 
 

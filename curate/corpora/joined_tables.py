@@ -1,16 +1,16 @@
 """`--join`: columns of the user's other tables, laid beside the corpus's rows, adding and losing none."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
 
 from curate.corpora import attributes, demographics
 from curate.corpora.harmonising import FROM_TAG
 from curate.corpora.identifiers import IMAGE_SUFFIXES, checked_ids, image_ids, path_ends, place, stems
-from curate.corpora.locating import CorpusFiles, LocalIds
+from curate.corpora.locating import CorpusFiles, Joins
 from curate.corpora.recipe import is_free
 from curate.corpora.roles import filled_as, named_as
 from curate.corpora.tables import read_table
@@ -39,40 +39,91 @@ _FILLED = (*_TRANSLATED, "manufacturer", "report")
 _BOOKKEEPING = ("status", "detail", "reader", "images", "age_group", "label_source")
 
 
-def join_tables(
-    files: CorpusFiles, table: pd.DataFrame, only: Collection[str]
-) -> tuple[pd.DataFrame, list[str]]:
+class _Joined:
+    """A table without its key, the corpus's column that the key matches, and the key's cells and places."""
+
+    def __init__(self, file: Path, corpus: pd.DataFrame, joins: Joins) -> None:
+        self.file = file
+        self.cells = read_table(file, [spelling for spellings in _KEYS.values() for spelling in spellings])
+        tagged = ACCESSION in corpus and bool(corpus[ACCESSION].notna().any())
+        self.key, column = _key_of(self.cells, file, tagged)
+        ids = joins.local_ids(self.cells.pop(column)) if joins.local_ids else self.cells.pop(column)
+        self.places = pd.DataFrame({"key": ids, "file": str(file), "row": self.cells.index})
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """The table's column for each of the dataset's. What a draft would take for sex or age fills that."""
+        # A column without a name is the row numbers that pandas saves.
+        names = [c for c in self.cells if word_key(c) not in _KEY_OF and not c.startswith("Unnamed: ")]
+        roles, columns = {}, dict[str, str]()
+        for role in (*_TRANSLATED, "manufacturer"):
+            exact = [name for name in names if column_name(name) == role]
+            if found := exact or named_as(role, names) or filled_as(role, self.cells[names]):
+                roles[found[0]] = role
+        for name in names:
+            if (earlier := columns.setdefault(roles.get(name) or column_name(name), name)) != name:
+                raise DataError(
+                    f"{self.file} has the columns {earlier!r} and {name!r}, which would get the same name in "
+                    "the dataset. Rename one."
+                )
+        return columns
+
+    def match(
+        self, corpus: pd.DataFrame, values: pd.DataFrame, notices: list[Notice]
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """The distinct rows of `values`, and the position among them of each of the corpus's, or -1."""
+        file, key, places = self.file, self.key, self.places[~self.places["key"].str.lower().isin(MISSING)]
+        ids = _as_the_corpus_writes(places, key, corpus[key])
+        distinct = values.loc[places.index].assign(**{key: ids}).drop_duplicates()
+        _refuse_conflicts(distinct, key, places)
+        positions = pd.Index(distinct[key]).get_indexer(corpus[key])
+        if (positions < 0).all():
+            theirs = f"begin {places['key'].iloc[0][:60]!r}" if len(ids) else "are all blank"
+            ours = "are in the DICOM files' tags" if key == ACCESSION else f"begin {corpus[key].iloc[0]!r}"
+            raise DataError(
+                f"No {_spoken(key)} of {file} is in the corpus: the table's {theirs}, and the corpus's "
+                f"{ours}. Check that the table is this corpus's, with its IDs written alike."
+            )
+        lacking = corpus["image_id" if key == ACCESSION else key][positions < 0]
+        spare = places["key"][distinct.index[~distinct[key].isin(corpus[key])]]
+        found = _count("join_unmatched", lacking, f"no row in {file.name}. Its columns are null there.")
+        found += Notice.of("join_unused", spare, f"row[|s] of {file.name} matched no image of the corpus.")
+        # A table that gives both labels and attributes is matched twice.
+        notices += [new for new in found if all(new.message != old.message for old in notices)]
+        return distinct, positions
+
+
+def join_tables(files: CorpusFiles, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Return the table with the new attributes, and their names.
 
-    `only` names the columns to take. Without it, all are taken but those that could identify someone.
+    Without `--join-columns`, all are taken but those that could identify someone.
     """
-    wanted, before = set(map(column_name, only)), set(table)
-    tables = {file: _read(file, table, files.local_ids) for file in files.joined}
-    offered = {file: _columns_of(other, file) for file, (other, _, _) in tables.items()}
-    known = [
-        each for columns in offered.values() for pair in columns.items() for each in map(column_name, pair)
-    ]
+    joins = files.joins
+    wanted, before = set(map(column_name, joins.columns)), set(table)
+    others = [_Joined(file, table, joins) for file in joins.tables]
+    known = [column_name(each) for other in others for pair in other.columns.items() for each in pair]
     if unknown := sorted(wanted - set(known)):
         raise UsageError(
             f"--join-columns: no joined table has a column {unknown[0]!r}.{did_you_mean(unknown[0], known)}"
         )
     left_out: list[str] = []
-    for file, (other, key, places) in tables.items():
+    for other in others:
         # By its name alone, since a manifest holds no local path.
-        files.checksums[f"{file.name} (joined)"] = hash_file(file)
+        files.checksums[f"{other.file.name} (joined)"] = hash_file(other.file)
+        lent = {column for file, column in joins.lent if file == other.file}
         columns = {
             name: column
-            for name, column in offered[file].items()
-            if (not wanted or wanted & {name, column_name(column)}) and (file, column) not in files.borrowed
+            for name, column in other.columns.items()
+            if (not wanted or wanted & {name, column_name(column)}) and column not in lent
         }
-        if not columns and any(lender == file for lender, _ in files.borrowed):
+        if lent and not columns:
             continue
-        values = pd.DataFrame({name: _tidy(name, other[column]) for name, column in columns.items()})
-        private = [] if wanted else _identifying(files, values, places["key"])
+        values = pd.DataFrame({name: _tidy(name, other.cells[column]) for name, column in columns.items()})
+        private = [] if wanted else _identifying(files, values, other.places["key"])
         private += [name for name in values if not wanted and name in _BOOKKEEPING and name not in private]
         if not columns or len(private) < len(columns):
-            _require_usable({name: columns[name] for name in columns if name not in private}, table, file)
-        table = _join(files, table, file, key, places, values.drop(columns=private))
+            _require_usable({n: columns[n] for n in columns if n not in private}, table, other.file)
+        table = _join(files, table, other, values.drop(columns=private))
         # A patient's many rows can hide that a value is theirs alone.
         added = [name for name in values if name not in private and name not in _FILLED]
         personal = [] if wanted else _identifying(files, table[added], table["patient_id"])
@@ -102,40 +153,25 @@ def _identifying(files: CorpusFiles, values: pd.DataFrame, patients: pd.Series) 
 
 
 def lend_columns(
-    joined: Sequence[Path],
-    keys: pd.DataFrame,
-    wanted: Collection[str] | None,
-    notices: list[Notice],
-    lent: set[tuple[Path, str]],
-    local_ids: LocalIds | None,
+    joins: Joins, keys: pd.DataFrame, wanted: Collection[str] | None, notices: list[Notice]
 ) -> pd.DataFrame:
     """The tables' `wanted` columns, or all, as they are written, for a listing that has no labels of its own.
 
-    `keys` holds the listing's IDs. A cell is null where its table has no row. `lent` gains what was given.
+    `keys` holds the listing's IDs. A cell is null where its table has no row.
     """
-    columns: dict[str, ExtensionArray] = {}
-    for file in joined:
-        other, key, places = _read(file, keys, local_ids)
-        chosen = [name for name in other if wanted is None or column_name(name) in wanted]
-        if key in keys and (chosen := [name for name in chosen if name not in columns and name != key]):
-            distinct, positions = _match(keys, file, key, places, other[chosen], notices)
-            columns |= {name: distinct[name].array.take(positions, allow_fill=True) for name in chosen}
-            lent.update((file, name) for name in chosen)
-    return pd.DataFrame(columns, index=keys.index)
+    columns = pd.DataFrame(index=keys.index)
+    for other in (_Joined(file, keys, joins) for file in joins.tables):
+        chosen = [name for name in other.cells if wanted is None or column_name(name) in wanted]
+        if other.key in keys and (chosen := [name for name in chosen if name not in (*columns, other.key)]):
+            distinct, positions = other.match(keys, other.cells[chosen], notices)
+            found = distinct[chosen].reset_index(drop=True).reindex(positions)
+            columns = pd.concat([columns, found.set_axis(keys.index)], axis=1)
+            joins.lent.update((other.file, name) for name in chosen)
+    return columns
 
 
 def give_views(joined: Sequence[Path]) -> bool:
-    return any("view" in _columns_of(_read(file, pd.DataFrame())[0], file) for file in joined)
-
-
-def _read(
-    file: Path, corpus: pd.DataFrame, local_ids: LocalIds | None = None
-) -> tuple[pd.DataFrame, str, pd.DataFrame]:
-    """The table without its key, the corpus's column that the key matches, and the key's cells and places."""
-    other = read_table(file, [spelling for spellings in _KEYS.values() for spelling in spellings])
-    key, column = _key_of(other, file, ACCESSION in corpus and bool(corpus[ACCESSION].notna().any()))
-    ids = local_ids(other.pop(column)) if local_ids else other.pop(column)
-    return other, key, pd.DataFrame({"key": ids, "file": str(file), "row": other.index})
+    return any("view" in _Joined(file, pd.DataFrame(), Joins()).columns for file in joined)
 
 
 def _key_of(other: pd.DataFrame, file: Path, tagged: bool) -> tuple[str, str]:
@@ -165,26 +201,6 @@ def _names_images(cells: pd.Series) -> bool:
     return bool(cells.str.contains(IMAGE_SUFFIXES).mean() > 0.5)
 
 
-def _columns_of(other: pd.DataFrame, file: Path) -> dict[str, str]:
-    """The table's column for each of the dataset's. What a draft would take for sex or age fills that."""
-    # A column without a name is the row numbers that pandas saves.
-    other = other[[c for c in other if word_key(c) not in _KEY_OF and not c.startswith("Unnamed: ")]]
-    roles = {
-        found[0]: role
-        for role in (*_TRANSLATED, "manufacturer")
-        if (
-            found := [c for c in other if column_name(c) == role]
-            or named_as(role, other)
-            or filled_as(role, other)
-        )
-    }
-    columns: dict[str, str] = {}
-    for column in other:
-        if (earlier := columns.setdefault(roles.get(column) or column_name(column), column)) != column:
-            raise DataError(f"{file} has both {earlier!r} and {column!r}, which are one name. Rename one.")
-    return columns
-
-
 def _require_usable(columns: dict[str, str], table: pd.DataFrame, file: Path) -> None:
     if not 0 < len(columns) <= MOST_COLUMNS:
         raise DataError(
@@ -199,54 +215,20 @@ def _require_usable(columns: dict[str, str], table: pd.DataFrame, file: Path) ->
             )
 
 
-def _match(
-    table: pd.DataFrame,
-    file: Path,
-    key: str,
-    places: pd.DataFrame,
-    values: pd.DataFrame,
-    notices: list[Notice],
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """The file's distinct rows, and the position among them of each of `table`'s, or -1."""
-    places = places[~places["key"].str.lower().isin(MISSING)]
-    ids = _as_the_corpus_writes(places, key, table[key])
-    distinct = values.loc[places.index].assign(**{key: ids}).drop_duplicates()
-    _refuse_conflicts(distinct, key, places)
-    positions = pd.Index(distinct[key]).get_indexer(table[key])
-    if (positions < 0).all():
-        theirs = f"begin {places['key'].iloc[0][:60]!r}" if len(ids) else "are all blank"
-        ours = "are in the DICOM files' tags" if key == ACCESSION else f"begin {table[key].iloc[0]!r}"
-        raise DataError(
-            f"No {_spoken(key)} of {file} is in the corpus: the table's {theirs}, and the corpus's {ours}. "
-            "Check that the table is this corpus's, with its IDs written alike."
-        )
-    lacking = table["image_id" if key == ACCESSION else key][positions < 0]
-    found = _count("join_unmatched", lacking, f"no row in {file.name}. Its columns are null there.")
-    if len(spare := places["key"][distinct.index[~distinct[key].isin(table[key])]]):
-        message = f"row[|s] of {file.name} matched no image of the corpus."
-        found.append(Notice("join_unused", len(spare), message, tuple(spare[:3])))
-    # A table that gives both labels and attributes is matched twice.
-    notices += [new for new in found if all(new.message != old.message for old in notices)]
-    return distinct, positions
-
-
-def _join(
-    files: CorpusFiles, table: pd.DataFrame, file: Path, key: str, places: pd.DataFrame, values: pd.DataFrame
-) -> pd.DataFrame:
-    distinct, positions = _match(table, file, key, places, values, files.notices)
+def _join(files: CorpusFiles, table: pd.DataFrame, other: _Joined, values: pd.DataFrame) -> pd.DataFrame:
+    distinct, positions = other.match(table, values, files.notices)
     added = {}
     for column in values:
         cells = distinct[column]
         if column in _TRANSLATED:
-            cells, notices = _TRANSLATED[column](
-                files.recipe, places.loc[cells.index].assign(**{column: cells})
-            )
+            rows = other.places.loc[cells.index].assign(**{column: cells})
+            cells, notices = _TRANSLATED[column](files.recipe, rows)
             cells = cells.mask(distinct[column].isna())
             files.notices += notices
         added[column] = pd.Series(cells.array.take(positions, allow_fill=True), index=table.index)
         if column in table:
             differs = table[column].ne(added[column]) & table[column].notna() & added[column].notna()
-            problem = f"another {column} in {file.name} than in the corpus, whose own stands."
+            problem = f"another {column} in {other.file.name} than in the corpus, whose own stands."
             files.notices += _count("join_differs", table["image_id"][differs.fillna(False)], problem)
             added[column] = table[column].fillna(added[column])
     return table.assign(**added)

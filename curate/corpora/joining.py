@@ -3,6 +3,8 @@
 import pandas as pd
 
 from curate.corpora.identifiers import refuse_rows
+from curate.corpora.locating import CorpusFiles
+from curate.corpora.notices import count_rows
 
 MASK = r"\d+(?: +\d+)+"
 _PLACE = ("file", "row")
@@ -15,16 +17,19 @@ def left_join(rows: pd.DataFrame, other: pd.DataFrame, key: str, supplies: str |
     """
     values = [column for column in other if column not in _PLACE]
     distinct = other.drop_duplicates(values)
-    refuse_rows(
-        distinct,
-        distinct.duplicated(key),
-        key,
-        "is listed twice with different values. Delete the row that is wrong.",
-    )
+    problem = "is listed twice with different values. Delete the row that is wrong."
+    refuse_rows(distinct, distinct.duplicated(key), key, problem)
     added = distinct[values]
     if supplies:
         added = added.assign(**{f"{supplies}:{part}": distinct[part].astype("str") for part in _PLACE})
     return rows.merge(added, on=key, how="left")
+
+
+def join_labels(files: CorpusFiles, rows: pd.DataFrame, labels: pd.DataFrame, key: str) -> pd.DataFrame:
+    """`left_join` for a table of labels, with a warning about the rows that it lacks."""
+    message = "no row in the table of labels. The findings there are unknown, not negative."
+    files.notices += count_rows("no_labels", rows, ~rows[key].isin(labels[key]), message)
+    return left_join(rows, labels, key, supplies="labels")
 
 
 def placed_at(rows: pd.DataFrame, supplied: str) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from curate.schema import UNCERTAIN, Notice
 from curate.vocabulary import describe, vocabulary
 
 SplitTerms = Callable[[str], Iterable[str]]
+_Translated = tuple[pd.DataFrame, list[Notice]]
 _CODES = {"positive": 1, "negative": 0, "uncertain": UNCERTAIN, "unknown": None}
 _UNKNOWN = -128
 # Columns that the labeller of reports writes beside its findings.
@@ -38,7 +39,12 @@ def unknown(rows: pd.DataFrame) -> pd.Series:
     return pd.Series(pd.NA, index=rows.index, dtype="Int8")
 
 
-def from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> tuple[pd.DataFrame, list[Notice]]:
+def translate(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms | None) -> _Translated:
+    """A column for each finding, and `excluded`. Without `split`, the rows have a column for each term."""
+    return _from_lists(recipe, rows, split) if split else _from_columns(recipe, rows)
+
+
+def _from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> _Translated:
     """Map `rows["labels"]`. An unknown term might be any finding, so it leaves the others null, not 0."""
     names = list(recipe.findings)
     findings_of: defaultdict[str, list[int]] = defaultdict(list)
@@ -74,7 +80,8 @@ def from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> tuple[p
             values[position, normal_position] = 0
         elif normal_position is not None and not unlabelled[position] and terms - neutral <= normal:
             values[position, normal_position] = 1
-    columns = {name: _nullable(column[codes]) for name, column in zip(names, values.T, strict=True)}
+    by_row = {name: column[codes] for name, column in zip(names, values.T, strict=True)}
+    columns = {name: pd.arrays.IntegerArray(each, each == _UNKNOWN) for name, each in by_row.items()}
     labels = pd.DataFrame(columns | {"excluded": excluded[codes]}, index=rows.index)
     notices = count_words(
         "unknown_label",
@@ -91,7 +98,7 @@ def from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> tuple[p
     return labels, notices
 
 
-def from_columns(recipe: Recipe, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+def _from_columns(recipe: Recipe, rows: pd.DataFrame) -> _Translated:
     """Map one column per term. A null cell, unlike a blank one, means that the image has no label row."""
     codes = {word: _CODES[meaning] for word, meaning in meanings(VALUE_WORDS, recipe.values).items()}
     present = [column for column in rows if column.startswith("label:") or column in devices_column()]
@@ -215,10 +222,6 @@ def _strongest(columns: list[pd.Series], rows: pd.DataFrame) -> pd.Series:
     values = np.array([column.to_numpy("float32", na_value=np.nan) for column in columns])
     cases = [(values == 1).any(axis=0), (values == UNCERTAIN).any(axis=0), np.isnan(values).any(axis=0)]
     return pd.Series(np.select(cases, [1, UNCERTAIN, np.nan], 0), index=rows.index).astype("Int8")
-
-
-def _nullable(codes: np.ndarray) -> pd.arrays.IntegerArray:
-    return pd.arrays.IntegerArray(codes, codes == _UNKNOWN)
 
 
 def _folded(terms: Iterable[str]) -> set[str]:

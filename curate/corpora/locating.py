@@ -1,12 +1,13 @@
 """Finding a corpus's tables: under the source, beside the recipe, or in the torchxrayvision package."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
-from curate.corpora.bundled import bundled_file
+from curate.corpora.bundled import bundled_file, bundled_table
 from curate.corpora.listings.paths import image_paths
 from curate.corpora.recipe import Recipe
 from curate.corpora.tables import TABLE_SUFFIXES, ColumnNames, read_columns, stored_bytes
@@ -33,42 +34,41 @@ def checksum(file: SourceFile) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
-LocalIds = Callable[[pd.Series], pd.Series]
-"""Turns back the pseudonyms of an export, which a joined table may have in place of the corpus's IDs."""
+@dataclass
+class Joins:
+    """The options of a build that bring in other tables: `--join`, `--join-columns` and `--label-reports`."""
+
+    tables: Sequence[Path] = ()
+    columns: Collection[str] = ()
+    reports: Sequence[str] = ()
+    local_ids: Callable[[pd.Series], pd.Series] | None = None
+    """Turns back the pseudonyms of an export, which a joined table may have in place of the corpus's IDs."""
+    lent: set[tuple[Path, str]] = field(default_factory=set)
+    """The tables' columns that a reader has taken."""
 
 
+@dataclass
 class CorpusFiles:
     """What a reader reads through, so that every table's checksum and every warning is recorded."""
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        source: Source | None,
-        official: bool = False,
-        joined: Sequence[Path] = (),
-        cache: Path | None = None,
-        labeller: Labeller | None = None,
-        local_ids: LocalIds | None = None,
-    ) -> None:
-        self.recipe = recipe
-        self.source = source
-        self.official = official  # Whether the reader should give each row's published `split`.
-        self.joined = joined
-        self.cache = cache  # For images that lie inside a table's file. None if they are not wanted.
-        self.labeller = labeller
-        self.local_ids = local_ids
-        self.borrowed: set[tuple[Path, str]] = set()  # The joined tables' columns that the reader took.
-        self.checksums: dict[str, str] = {}
-        self.notices: list[Notice] = []
+    recipe: Recipe
+    source: Source | None
+    official: bool = False  # Whether the reader should give each row's published `split`.
+    joins: Joins = field(default_factory=Joins)
+    cache: Path | None = None  # For images that lie inside a table's file. None if they are not wanted.
+    labeller: Labeller | None = None
+    checksums: dict[str, str] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+
+    def find(self, *patterns: str) -> list[SourceFile]:
+        return self.source.find(*patterns) if self.source else []
 
     def tables(self, *stems: str) -> list[SourceFile]:
         """Tables named after one of the globs, in any format: earlier globs first, then shallower paths."""
-        if self.source is None:
-            return []
         return [
             file
             for stem in stems
-            for file in sorted(self.source.find(*(stem + suffix for suffix in TABLE_SUFFIXES)), key=_rank)
+            for file in sorted(self.find(*(stem + suffix for suffix in TABLE_SUFFIXES)), key=_rank)
             # A zip is also listed member by member, and Kaggle names whole downloads like tables.
             if not file.name.lower().endswith(".zip")
         ]
@@ -78,7 +78,7 @@ class CorpusFiles:
 
     def required(self, *stems: str, bundled: str | None = None) -> SourceFile:
         if self.source is None and bundled:
-            return SourceFile(bundled, str(bundled_file(bundled)))
+            return bundled_table(bundled)
         found = self.optional(*stems)
         if found is None:
             raise self.absent(" or ".join(f"{stem}.csv" for stem in stems), bundled)
@@ -90,15 +90,11 @@ class CorpusFiles:
             return None
         first, *others = candidates
         if unlike := [other.path for other in dict.fromkeys(others) if checksum(other) != checksum(first)]:
-            self.notices.append(
-                Notice(
-                    "several_tables",
-                    len(unlike) + 1,
-                    f"tables in the source could serve, and {first.name} was read. To use another, move this "
-                    "one out of the source.",
-                    (first.path, *unlike[:4]),
-                )
+            message = (
+                f"tables in the source could serve, and {first.name} was read. To use another, move this one "
+                "out of the source."
             )
+            self.notices.append(Notice("several_tables", len(unlike) + 1, message, (first.path, *unlike[:4])))
         return first
 
     def absent(self, wanted: str, bundled: str | None = None) -> Exception:

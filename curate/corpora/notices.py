@@ -3,6 +3,7 @@
 import pandas as pd
 
 from curate.corpora.identifiers import place
+from curate.groups import commonest_first
 from curate.schema import Notice
 
 _EXAMPLES = 5
@@ -22,7 +23,7 @@ def count_words(code: str, rows: pd.DataFrame, words: pd.Series, message: str) -
     """
     if words.empty:
         return []
-    commonest = words.value_counts().sort_index().sort_values(ascending=False, kind="stable").head(_EXAMPLES)
+    commonest = commonest_first(words).head(_EXAMPLES)
     examples = tuple(
         f"{word[:60]!r} x{count:,} ({place(rows.loc[words.index[words == word][0]])})"
         for word, count in commonest.items()

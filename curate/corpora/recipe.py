@@ -17,7 +17,7 @@ from curate.corpora.words import fold
 from curate.errors import UsageError
 from curate.schema import LONGEST_NAME, NO_FINDING, OLDEST_AGE, RESERVED_NAMES, Finding
 from curate.store import about
-from curate.vocabulary import column_name, describe, name_of, vocabulary
+from curate.vocabulary import column_name, describe, name_of, normal_among, vocabulary
 
 RECIPE_FORMAT = 1
 # The set of findings that the rule labeller of reports knows.
@@ -261,7 +261,7 @@ class Recipe(_Section):
 
     @property
     def normal(self) -> str | None:
-        return next((name for name in self.findings if name_of(name) == NO_FINDING), None)
+        return normal_among(self.findings)
 
     def describe(self, name: str) -> Finding:
         """A finding as the vocabulary has it, with what this recipe says instead."""

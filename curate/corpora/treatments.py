@@ -21,10 +21,7 @@ def read_treatments(recipe: Recipe, source: SourceRows) -> pd.DataFrame:
     findings = {name: FindingTerms(terms=words) for name, words in terms.items()}
     reading = recipe.model_copy(update={"findings": findings, "other_terms": known})
     rows = source.rows.reset_index(drop=True)
-    if source.split_terms:
-        found, _ = labels.from_lists(reading, rows, source.split_terms)
-    else:
-        found, _ = labels.from_columns(reading, rows)
+    found, _ = labels.translate(reading, rows, source.split_terms)
     images = checked_ids(rows, "image_id")
     parts = [images[found[name].eq(1).fillna(False)].to_frame().assign(treatment=name) for name in terms]
     return pd.concat(parts).drop_duplicates().sort_values(["treatment", "image_id"], ignore_index=True)

@@ -22,9 +22,8 @@ _ARCHIVE = re.compile(r"(?<!\.csv)(?<!\.tsv)\.(zip|7z|rar|tgz|tar(\.\w+)?)$", re
 def by_name(path: str) -> str | None:
     if not _UNOPENED.search(path):
         return None
-    return _sentence(
-        path, next(text for end, text in _BY_NAME.items() if re.search(end, path, re.IGNORECASE))
-    )
+    advice = next(text for end, text in _BY_NAME.items() if re.search(end, path, re.IGNORECASE))
+    return _sentence(path, advice)
 
 
 def in_parts(path: str) -> str:

@@ -161,11 +161,8 @@ def _view(tags: "Dataset") -> str | None:
         if view := _VIEW_CODES.get(text(code, "CodeValue")) or view_of(stated[-1]):
             return view
     # `frontal` leaves open whether it is PA or AP.
-    return (
-        None
-        if all(_SAYS_NOTHING.fullmatch(each) or each.lower() == "frontal" for each in stated)
-        else "OTHER"
-    )
+    is_unstated = all(_SAYS_NOTHING.fullmatch(each) or each.lower() == "frontal" for each in stated)
+    return None if is_unstated else "OTHER"
 
 
 def _age(tags: "Dataset") -> int | None:

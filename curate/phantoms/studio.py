@@ -1,6 +1,5 @@
 """What every layout writes with: films in each file format, and tables."""
 
-import csv
 import gzip
 import io
 from collections.abc import Mapping, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from curate.phantoms.cases import Study
 from curate.phantoms.drawing import draw_film
@@ -61,11 +61,7 @@ class Studio:
         (self.folder / path).write_bytes(gzip.compress(content, mtime=0) if path.endswith(".gz") else content)
 
     def write_table(self, path: str, rows: Sequence[Mapping[str, object]]) -> None:
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        self.write(path, text.getvalue())
+        self.write(path, pd.DataFrame(rows, dtype=object).to_csv(index=False, lineterminator="\n"))
 
     def digits(self, count: int) -> str:
         return "".join(map(str, self.rng.integers(1, 10, count)))

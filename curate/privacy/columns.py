@@ -1,13 +1,15 @@
-"""The lists of the gate: which columns may leave, and which of their values a card may show."""
+"""The lists of the gate: which columns may leave, and which values and notices a card may show."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from curate.conditions import NULL, Condition
 from curate.errors import UsageError
+from curate.groups import commonest_first
 from curate.privacy.pseudonyms import KINDS
-from curate.schema import SOURCE, Attribute, Schema
+from curate.schema import SOURCE, Attribute, Notice, Schema
 from curate.vocabulary import column_name, did_you_mean, vocabulary
 from curate.wording import listed
 
@@ -30,6 +32,14 @@ _PLAIN_VALUE = (
     r"(?i)[a-z]|[+-]?\d{1,3}(?:[.,]\d{1,3})?|yes|no|true|false|none|other|unknown|present|absent|positive"
     r"|negative|low|medium|high|mild|moderate|severe|left|right|both|never|former|current|inpatient|outpatient"
 )
+# A build's notices whose messages are curate's words alone. Others quote a file, a column or a condition.
+_PLAIN_NOTICES = (  # noqa: SIM905
+    "no_patient_ids similar_patient_ids patients_across_sources repeated_row unknown_age impossible_age "
+    "impossible_age_tag unknown_view unknown_sex unknown_label no_labels placeholder_label finding_lost "
+    "finding_not_labelled finding_misspelt no_finding_overridden folder_missing image_missing "
+    "image_unreadable image_unlisted image_ambiguous image_flat polarity_in_doubt duplicate "
+    "duplicate_other_patient duplicate_other_labels archive_unopened"
+).split()
 
 
 def leaving_columns(
@@ -67,10 +77,9 @@ def numbered_values(ledger: pd.DataFrame, schema: Schema) -> dict[str, dict[str,
     """For each category whose values a card may not show, what it calls them: `value 1` is the commonest."""
     numbered = {}
     for name in (each.name for each in schema.attributes if each.kind == "category"):
-        values = ledger[name].value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-        if not (
-            set(name.split("_")) <= _IMPERSONAL or values.astype("str").str.fullmatch(_PLAIN_VALUE).all()
-        ):
+        values = commonest_first(ledger[name]).index
+        is_plain = values.astype("str").str.fullmatch(_PLAIN_VALUE).all()
+        if not is_plain and not set(name.split("_")) <= _IMPERSONAL:
             numbered[name] = {value: f"value {place}" for place, value in enumerate(values, 1)}
     return numbered
 
@@ -87,3 +96,10 @@ def may_show(condition: Condition, schema: Schema, attributes: Collection[Attrib
 
 def _is_shown_age(value: str) -> bool:
     return bool(pd.to_numeric(value, errors="coerce") <= OLDEST_SHOWN)
+
+
+def without_values(notice: Notice) -> Notice:
+    if notice.code in _PLAIN_NOTICES:
+        return replace(notice, examples=())
+    message = f"case[|s] of `{notice.code}`, in words that the build printed and this card leaves out."
+    return Notice(notice.code, notice.count, message)

@@ -1,7 +1,8 @@
 """What was painted, for its owner to look over. The sheets show the text, so they stay in `private/`."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
@@ -24,34 +25,17 @@ def tile(film: np.ndarray, boxes: list[Box], caption: str) -> np.ndarray:
     return np.asarray(shown)
 
 
-class ContactSheets:
-    """Replaces those of the last export, a sheet at a time."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._tiles: list[np.ndarray] = []
-        self.paths: list[Path] = []
-
-    def __enter__(self) -> Self:
-        for earlier in self._folder.glob("contact-sheet-*.png"):
-            earlier.unlink()
-        return self
-
-    def add(self, shown: np.ndarray) -> None:
-        self._tiles.append(shown)
-        if len(self._tiles) == ACROSS * DOWN:
-            self._write()
-
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if self._tiles and failure is None:
-            self._write()
-
-    def _write(self) -> None:
-        across = min(ACROSS, len(self._tiles))
-        sheet = Image.new("RGB", (across * TILE, -(-len(self._tiles) // across) * (TILE + CAPTION)), "white")
-        for place, shown in enumerate(self._tiles):
+def write_contact_sheets(folder: Path, tiles: Iterator[np.ndarray]) -> list[Path]:
+    """Replace those of the last export, a sheet at a time."""
+    for earlier in folder.glob("contact-sheet-*.png"):
+        earlier.unlink()
+    paths: list[Path] = []
+    while page := list(islice(tiles, ACROSS * DOWN)):
+        across = min(ACROSS, len(page))
+        sheet = Image.new("RGB", (across * TILE, -(-len(page) // across) * (TILE + CAPTION)), "white")
+        for place, shown in enumerate(page):
             sheet.paste(Image.fromarray(shown), (place % across * TILE, place // across * (TILE + CAPTION)))
-        self.paths.append(self._folder / f"contact-sheet-{len(self.paths) + 1:04}.png")
-        with atomic_path(self.paths[-1]) as temporary:
+        paths.append(folder / f"contact-sheet-{len(paths) + 1:04}.png")
+        with atomic_path(paths[-1]) as temporary:
             sheet.save(temporary, "PNG", compress_level=1)
-        self._tiles = []
+    return paths

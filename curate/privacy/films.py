@@ -1,13 +1,11 @@
 """The user's own films on their way out: searched for text once, then painted or withheld."""
 
-import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 from pydantic import BaseModel
 
@@ -19,10 +17,11 @@ from curate.images.limits import Unreadable
 from curate.images.normalise import encode_png, thumbnail
 from curate.images.originals import Originals
 from curate.images.source import locate
+from curate.models.pixels import decode_grey
 from curate.privacy.lettering import METHOD, Box, find_text, paint
-from curate.progress import progress_bar
+from curate.progress import track
 from curate.store import CuratedDataset
-from curate.store.checksums import require_seal, seal
+from curate.store.checksums import seal, unseal
 
 WITHHELD = "Withheld: marked as having text that was not found"
 # Letters that can be read in a picture are found in one this many times as large.
@@ -93,11 +92,10 @@ class Films:
                 _Job(image_id, png, pending[image_id], side, found[image_id])
                 for image_id, png in self._dataset.images(pending)
             )
-            with progress_bar("Searching for text", len(pending)) as advance:
-                for image_id, search in (executor or Threads(available_cores())).map(_search, jobs):
-                    write_atomically(self._record(image_id), seal(search.model_dump_json().encode()))
-                    found[image_id] = search
-                    advance(1)
+            searches = (executor or Threads(available_cores())).map(_search, jobs)
+            for image_id, search in track(searches, "Searching for text", len(pending)):
+                write_atomically(self._record(image_id), seal(search.model_dump_json().encode()))
+                found[image_id] = search
         marked = self._ledger.get("burned_in")
         marked = set() if marked is None else set(marked.index[marked.fillna(False).astype(bool)])
         return {
@@ -129,19 +127,13 @@ class Films:
 
     def _recall(self, image_id: str) -> Search | None:
         try:
-            fields = json.loads(self._record(image_id).read_bytes())
-            require_seal(fields)
-            return Search.model_validate(fields)
-        except (FileNotFoundError, ValueError, TypeError):
+            return Search.model_validate(unseal(self._record(image_id).read_bytes()))
+        except (FileNotFoundError, ValueError):
             return None
 
 
-def decoded(png: bytes) -> np.ndarray:
-    return cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE)
-
-
 def painted(png: bytes, boxes: list[Box]) -> bytes:
-    return encode_png(paint(decoded(png), boxes)) if boxes else png
+    return encode_png(paint(decode_grey(png), boxes)) if boxes else png
 
 
 def _sources(
@@ -159,22 +151,17 @@ def _sources(
 
 
 def _search(job: _Job) -> tuple[str, Search]:
-    film, is_original = decoded(job.copy), False
+    film, is_original = decode_grey(job.copy), False
     if job.original and (png := job.original.files.read(job.original.path)):
         # An earlier release may have read the same file another way up, and the boxes would then miss.
-        original = decoded(png)
+        original = decode_grey(png)
         if is_original := _look_alike(original, film):
             film = original
     if job.earlier and job.earlier.side >= job.side and not is_original:
         return job.image_id, job.earlier
-    return job.image_id, Search(
-        boxes=find_text(film, job.side),
-        original=is_original,
-        side=FULL_SIDE if min(film.shape) <= job.side else job.side,
-        burned_in=bool(
-            (job.earlier and job.earlier.burned_in) or (job.original and job.original.says_burned_in())
-        ),
-    )
+    burned_in = (job.earlier and job.earlier.burned_in) or (job.original and job.original.says_burned_in())
+    boxes, side = find_text(film, job.side), FULL_SIDE if min(film.shape) <= job.side else job.side
+    return job.image_id, Search(boxes=boxes, original=is_original, side=side, burned_in=bool(burned_in))
 
 
 def _look_alike(first: np.ndarray, second: np.ndarray) -> bool:

@@ -61,9 +61,8 @@ class Pseudonyms:
         for column in (column for column in KINDS if column in rows):
             given = {each: self.of(KINDS[column], each) for each in rows[column].dropna().unique()}
             replaced[column] = rows[column].map(given).astype("str")
-            names.append(
-                pd.DataFrame({"kind": KINDS[column], "id": list(given), "pseudonym": given.values()})
-            )
+            named = {"kind": KINDS[column], "id": list(given), "pseudonym": list(given.values())}
+            names.append(pd.DataFrame(named))
         hashes = self._dataset.pictures.hashes.reindex(rows["image_id"])
         pictures = hashes.assign(pseudonym=replaced["image_id"].to_numpy()).dropna()[_COLUMNS[_PICTURES]]
         _write(self._folder / _PICTURES, [_read(self._folder / _PICTURES), pictures])
@@ -83,9 +82,8 @@ def local_ids(folder: str | Path, ids: pd.Series) -> pd.Series:
     back = names.set_index("pseudonym")["id"]
     exported = _read(private / _PICTURES).set_index("pseudonym")
     exported = exported[exported.index.isin(back.index)]
-    back[exported.index] = CuratedDataset(folder).pictures.find(
-        exported.assign(image_id=back[exported.index])
-    )
+    pictures = exported.assign(image_id=back[exported.index])
+    back[exported.index] = CuratedDataset(folder).pictures.find(pictures)
     return ids.map(back).fillna(ids).astype(ids.dtype)
 
 

@@ -10,9 +10,8 @@ import pandas as pd
 from curate.conditions import Condition
 from curate.evidence.build import BuildSummary
 from curate.groups import OTHER
-from curate.privacy.columns import OLDEST_SHOWN, may_show, numbered_values
+from curate.privacy.columns import OLDEST_SHOWN, may_show, numbered_values, without_values
 from curate.privacy.films import Films, Search
-from curate.privacy.notices import without_values
 from curate.privacy.origin import is_own
 from curate.store import CuratedDataset, Evidence, Shard
 from curate.store.evidence import Filed
@@ -70,15 +69,14 @@ class Gated(CuratedDataset):
         """Each condition of `--where` as it may be shown, by its own text."""
         schema = self.stored.schema
         shown = [each for each in schema.attributes if each.name not in self.numbered]
-        return {
-            str(each): str(each)
-            if (may_show(each, schema, shown) if self.own else self._is_public(each))
-            else f"{each.column}{each.operator}…"
-            for each in self.stored.settings.conditions
-        }
+        is_shareable = self.manifest.about.licence.shareable
 
-    def _is_public(self, condition: Condition) -> bool:
-        return self.manifest.about.licence.shareable or not condition.identifies(self.stored.schema)
+        def as_shown(each: Condition) -> str:
+            if self.own:
+                return str(each) if may_show(each, schema, shown) else f"{each.column}{each.operator}…"
+            return str(each) if is_shareable else each.without_identifiers(schema)
+
+        return {str(each): as_shown(each) for each in self.stored.settings.conditions}
 
     def ledger(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         return self.shown(self.stored.ledger(columns))
@@ -88,9 +86,8 @@ class Gated(CuratedDataset):
 
     def shown(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Any table of the dataset's rows, with the ages and the attribute values that may be shown."""
-        values = {
-            name: rows[name].map(each).astype("str") for name, each in self.numbered.items() if name in rows
-        }
+        numbered = self.numbered.items()
+        values = {name: rows[name].map(each).astype("str") for name, each in numbered if name in rows}
         if self.own and "age" in rows:
             values["age"] = rows["age"].clip(upper=OLDEST_SHOWN)
         return rows.assign(**values) if values else rows

@@ -8,6 +8,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -111,12 +112,14 @@ class ReviewLog:
             ).rowcount
         return added
 
-    def spellings(self) -> dict[str, str]:
-        """Readers' names by their case-folded form, so that "dr lee" never seconds "Dr Lee"."""
-        return {
-            name.casefold(): name
-            for (name,) in self._connection.execute("SELECT DISTINCT reader FROM verdicts")
-        }
+    def reader(self, name: str) -> str:
+        """A reader's name as it was first spelt, so that "dr lee" never seconds "Dr Lee"."""
+        return self._spellings.setdefault(name.casefold(), name)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        readers = self._connection.execute("SELECT DISTINCT reader FROM verdicts")
+        return {name.casefold(): name for (name,) in readers}
 
     def standing_verdicts(self) -> list[Verdict]:
         undone = {undo.verdict_id for undo in self.all(Undo)}
@@ -128,9 +131,8 @@ class ReviewLog:
     def _encode(self, column: str, value: Any) -> Any:
         if column == "image_id":
             return self.names.name(value)
-        return (
-            json.dumps(value, ensure_ascii=False) if column in _JSON_COLUMNS and value is not None else value
-        )
+        is_json = column in _JSON_COLUMNS and value is not None
+        return json.dumps(value, ensure_ascii=False) if is_json else value
 
     def _decode(self, column: str, value: Any) -> Any:
         if column == "image_id":
@@ -220,11 +222,7 @@ def _connect(path: Path, write: bool) -> sqlite3.Connection:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > DATABASE_FORMAT:
-            raise DataError(
-                f"{path} is in review format {version}, and this curate reads formats up to "
-                f"{DATABASE_FORMAT}. Upgrade curate; nothing was changed."
-            )
+        migrate.require_known_format(path, version, DATABASE_FORMAT, "restore it from a copy")
         if stored and path.stat().st_size:
             _require_whole(connection, path)
         if version == 0:

@@ -4,12 +4,13 @@ import json
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from curate.errors import DataError
 from curate.files import hash_file, hash_values
 from curate.store.layout import Layout
 
-SEAL = "checksum"
+_SEAL = "checksum"
 # A smaller file is hashed sooner than it is remembered.
 _WORTH_REMEMBERING = 2**20
 # A file written again within one tick of the clock keeps its times.
@@ -44,11 +45,13 @@ def is_intact(path: Path, sha256: str, layout: Layout) -> bool:
 def seal(content: bytes) -> bytes:
     """Add to a JSON object the checksum of its own values, which its layout does not affect."""
     fields = json.loads(content)
-    sealed = fields | {SEAL: hash_values({key: fields[key] for key in fields if key != SEAL})}
-    return json.dumps(sealed, indent=2, ensure_ascii=False).encode() + b"\n"
+    fields.pop(_SEAL, None)
+    return json.dumps(fields | {_SEAL: hash_values(fields)}, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
-def require_seal(fields: dict[str, object]) -> None:
-    """Raises `ValueError`. What has no seal, as a published manifest has none, passes."""
-    if SEAL in fields and fields[SEAL] != hash_values({key: fields[key] for key in fields if key != SEAL}):
+def unseal(content: bytes) -> dict[str, Any]:
+    """The values that were sealed, or `ValueError`. What has no seal, as a published manifest, passes."""
+    fields = json.loads(content)
+    if not isinstance(fields, dict) or (_SEAL in fields and fields.pop(_SEAL) != hash_values(fields)):
         raise ValueError("its checksum does not match")
+    return fields

@@ -1,6 +1,5 @@
 """Reading a curated folder, and adding evidence to it."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -17,13 +16,12 @@ from curate.evidence.base import Summary
 from curate.evidence.build import TREATMENTS, TREATMENTS_UNKNOWN, BuildSummary
 from curate.schema import ESTIMATED, Status
 from curate.store import migrate
-from curate.store.checksums import Damaged, is_intact, require_seal
+from curate.store.checksums import Damaged, is_intact, unseal
 from curate.store.evidence import Evidence, Filed, read_evidence, write_evidence
 from curate.store.identity import PICTURE, PictureIndex
 from curate.store.layout import Layout
-from curate.store.locking import writing
 from curate.store.manifest import Shard, parse_manifest
-from curate.store.publishing import finish_publishing
+from curate.store.publishing import finish_publishing, writing
 from curate.store.shards import to_frame
 
 
@@ -60,10 +58,8 @@ class CuratedDataset:
     def local(self) -> dict[str, Any]:
         """Facts about this machine: the last build's `source`, and a hash of its `inputs`."""
         try:
-            facts = json.loads(self.layout.local.read_bytes())
-            require_seal(facts)
-            return dict(facts)
-        except (FileNotFoundError, ValueError, TypeError):
+            return unseal(self.layout.local.read_bytes())
+        except (FileNotFoundError, ValueError):
             return {}  # Commands then ask for --source, and the next build writes it again.
 
     @property
@@ -92,10 +88,8 @@ class CuratedDataset:
         tables = []
         for shard in self.shards(config):
             with self._open(self.layout.root / shard.path) as file:
-                names = file.schema_arrow.names if columns is None else {"image_id", *columns}
-                table = file.read(
-                    [name for name in file.schema_arrow.names if name in names and name != "image"]
-                )
+                names = [name for name in file.schema_arrow.names if name != "image"]
+                table = file.read([n for n in names if columns is None or n in ("image_id", *columns)])
             status = Status.BALANCED_OUT if shard.balanced_out else Status.KEPT
             table = table.append_column("split", pa.repeat(shard.split, len(table)))
             tables.append(table.append_column("status", pa.repeat(status.value, len(table))))
@@ -147,19 +141,9 @@ class CuratedDataset:
                         if wanted is None or image_id in wanted:
                             yield image_id, image["bytes"].as_py()
 
-    def row_groups(self, shard: Shard) -> list[list[str]]:
-        """The `image_id`s of each of a shard's row groups."""
-        with self._open(self.layout.root / shard.path) as file:
-            groups = range(file.num_row_groups)
-            return [file.read_row_group(group, ["image_id"])["image_id"].to_pylist() for group in groups]
-
-    def images_of_group(self, shard: Shard, group: int) -> list[bytes]:
-        with self._open(self.layout.root / shard.path) as file:
-            return [image["bytes"].as_py() for image in file.read_row_group(group, ["image"])["image"]]
-
     def require_intact(self) -> None:
         """Check the ledger and every shard now. Otherwise each is checked as it is opened."""
-        for path in self._checksums:
+        for path in self.checksums:
             self._require_intact(path)
 
     def loading_header(self) -> dict[str, Any]:
@@ -196,13 +180,13 @@ class CuratedDataset:
             write_evidence(folder, self.manifest.hashes, depends_on, settings or {}, summary, tables or {})
 
     @cached_property
-    def _checksums(self) -> dict[Path, str | None]:
-        stored = self.manifest.stored_shards
-        shards = {self.layout.root / shard.path: shard.sha256 for shard in stored}
+    def checksums(self) -> dict[Path, str | None]:
+        """Of the ledger and every shard."""
+        shards = {self.layout.root / shard.path: shard.sha256 for shard in self.manifest.stored_shards}
         return {self.layout.ledger: self.manifest.ledger_sha256, **shards}
 
     def _require_intact(self, path: Path) -> None:
-        checksum = self._checksums.get(path)
+        checksum = self.checksums.get(path)
         if not (is_intact(path, checksum, self.layout) if checksum else path.is_file()):
             command = "build" if self.manifest.merge is None else "merge"
             raise Damaged(

@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from curate.evidence.base import Summary
 from curate.files import hash_file, move_durably, partial_path, write_atomically
 from curate.store import migrate
-from curate.store.checksums import Damaged, is_intact, require_seal, seal
+from curate.store.checksums import Damaged, is_intact, seal, unseal
 from curate.store.layout import Layout
 from curate.store.manifest import Hashes
 from curate.version import __version__
@@ -70,9 +70,7 @@ def read_evidence(layout: Layout, name: str, current: Hashes, kind: type[Filed])
         if not (folder / _META).exists() and not (folder / _SUMMARY).exists():
             continue
         try:
-            fields = json.loads((folder / _META).read_bytes())
-            require_seal(fields)
-            meta = _Meta.model_validate(fields)
+            meta = _Meta.model_validate(unseal((folder / _META).read_bytes()))
             is_current = _agree(meta.inputs, current)
         except (FileNotFoundError, ValueError, TypeError, AttributeError) as error:
             raise _damaged(folder / _META, name) from error
@@ -80,9 +78,8 @@ def read_evidence(layout: Layout, name: str, current: Hashes, kind: type[Filed])
             if not is_intact(folder / Path(file).name, checksum, layout):
                 raise _damaged(folder / file, name)
         try:
-            summary = kind.model_validate(
-                migrate.summary(kind.stage, json.loads((folder / _SUMMARY).read_bytes()))
-            )
+            fields = migrate.summary(kind.stage, json.loads((folder / _SUMMARY).read_bytes()))
+            summary = kind.model_validate(fields)
         except (FileNotFoundError, ValueError) as error:
             raise _damaged(folder / _SUMMARY, name) from error
         return Evidence(name, folder, meta.inputs, meta.settings, summary, not is_current)
@@ -118,7 +115,7 @@ def outdate_pixel_evidence(layout: Layout, draft: Layout) -> None:
     for path in layout.evidence.glob(f"**/{_META}"):
         target = draft.evidence / path.relative_to(layout.evidence)
         with suppress(ValueError, KeyError, TypeError):  # Damaged evidence is reported when it is read.
-            require_seal(fields := json.loads(path.read_bytes()))
+            fields = unseal(path.read_bytes())
             if fields["inputs"]["pixels"] and not target.exists():
                 fields["inputs"]["pixels"] = "decoded differently"
                 write_atomically(target, seal(as_json(fields)))

@@ -5,108 +5,53 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
+class _Inside:
+    """An attribute of `Layout` that gives this path under the layout's root."""
+
+    path: str
+
+    def __get__(self, layout: "Layout", owner: type | None = None) -> Path:
+        return layout.root / self.path
+
+
+@dataclass(frozen=True)
 class Layout:
     root: Path
 
-    @property
-    def manifest(self) -> Path:
-        return self.root / "manifest.json"
+    manifest = _Inside("manifest.json")
+    ledger = _Inside("ledger.parquet")
+    data = _Inside("data")
+    evidence = _Inside("evidence")
+    pruned = _Inside("pruned.parquet")
+    pruned_pictures = _Inside("pruned")
+    recipe = _Inside("recipe.yaml")
+    """What `curate build PATH` drafted, for the user to edit."""
 
-    @property
-    def ledger(self) -> Path:
-        return self.root / "ledger.parquet"
+    readme = _Inside("README.md")
+    card_page = _Inside("card.html")
+    croissant = _Inside("croissant.json")
+    figures = _Inside("figures")
+    notes = _Inside("notes.md")
+    """The user's own words for the card."""
+    templates = _Inside("templates")
+    """The user's own versions of card sections."""
 
-    @property
-    def data(self) -> Path:
-        return self.root / "data"
+    reviews = _Inside("reviews")
+    corrections = _Inside("reviews/corrections.parquet")
+    verdicts = _Inside("reviews/reviews.sqlite")
+    verdicts_note = _Inside("reviews/README.txt")
+    """Written with the first verdict, so that the loss of their file is noticed."""
 
-    @property
-    def readme(self) -> Path:
-        return self.root / "README.md"
-
-    @property
-    def card_page(self) -> Path:
-        return self.root / "card.html"
-
-    @property
-    def croissant(self) -> Path:
-        return self.root / "croissant.json"
-
-    @property
-    def figures(self) -> Path:
-        return self.root / "figures"
-
-    @property
-    def notes(self) -> Path:
-        """The user's own words for the card."""
-        return self.root / "notes.md"
-
-    @property
-    def recipe(self) -> Path:
-        """What `curate build PATH` drafted, for the user to edit."""
-        return self.root / "recipe.yaml"
-
-    @property
-    def drafted_recipe(self) -> Path:
-        """The same as it was written, by which an edit is known."""
-        return self.private / "drafted.yaml"
-
-    @property
-    def templates(self) -> Path:
-        """The user's own versions of card sections."""
-        return self.root / "templates"
-
-    @property
-    def evidence(self) -> Path:
-        return self.root / "evidence"
-
-    @property
-    def reviews(self) -> Path:
-        return self.root / "reviews"
-
-    @property
-    def verdicts(self) -> Path:
-        return self.reviews / "reviews.sqlite"
-
-    @property
-    def verdicts_note(self) -> Path:
-        """Written with the first verdict, so that the loss of their file is noticed."""
-        return self.reviews / "README.txt"
-
-    @property
-    def corrections(self) -> Path:
-        return self.reviews / "corrections.parquet"
-
-    @property
-    def pruned(self) -> Path:
-        return self.root / "pruned.parquet"
-
-    @property
-    def pruned_pictures(self) -> Path:
-        return self.root / "pruned"
-
-    @property
-    def private(self) -> Path:
-        """What belongs to this machine alone. Its presence also marks the folder as curate's."""
-        return self.root / ".curate"
-
-    @property
-    def lock(self) -> Path:
-        return self.private / "lock"
-
-    @property
-    def local(self) -> Path:
-        return self.private / "local.json"
-
-    @property
-    def card_record(self) -> Path:
-        """The checksums of the card's files, as they were last written."""
-        return self.cache("card") / "files.txt"
-
-    @property
-    def staged(self) -> Path:
-        """The files of a commit, on their way into place."""
-        return self.private / "staged"
+    private = _Inside(".curate")
+    """What belongs to this machine alone. Its presence also marks the folder as curate's."""
+    lock = _Inside(".curate/lock")
+    local = _Inside(".curate/local.json")
+    drafted_recipe = _Inside(".curate/drafted.yaml")
+    """The recipe as it was written, by which an edit is known."""
+    staged = _Inside(".curate/staged")
+    """The files of a commit, on their way into place."""
+    card_record = _Inside(".curate/cache/card/files.txt")
+    """The checksums of the card's files, as they were last written."""
 
     def cache(self, name: str) -> Path:
         """A folder of work that can be done again, so users may delete it."""

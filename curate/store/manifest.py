@@ -5,15 +5,14 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from curate.conditions import Condition, parse_condition
-from curate.errors import DataError
 from curate.files import hash_values
 from curate.schema import SPLITS, VIEWS, Schema
 from curate.store import migrate
 from curate.store.about import About, Licence
-from curate.store.checksums import Damaged, require_seal
+from curate.store.checksums import Damaged, unseal
 from curate.vocabulary import PAPER
 
 FORMAT_VERSION = 3
@@ -171,16 +170,10 @@ class Manifest(_Frozen):
 def parse_manifest(content: bytes, origin: str, ledger: Path | None = None) -> Manifest:
     """Read a manifest of any released format. `origin` names it in errors."""
     try:
-        fields = json.loads(content)
-        if fields["format_version"] > FORMAT_VERSION:
-            raise DataError(
-                f"{origin} is in format {fields['format_version']}, and this curate reads formats up to "
-                f"{FORMAT_VERSION}. Upgrade curate; nothing was changed. If no later release wrote it, it is "
-                "damaged: delete it and build again."
-            )
-        require_seal(fields)
-        return Manifest.model_validate(migrate.manifest(fields, ledger))
-    except (ValueError, KeyError, TypeError, ValidationError) as error:
+        version = json.loads(content)["format_version"]
+        migrate.require_known_format(origin, version, FORMAT_VERSION, "delete it and build again")
+        return Manifest.model_validate(migrate.manifest(unseal(content), ledger))
+    except (ValueError, KeyError, TypeError) as error:
         raise Damaged(
             f"{origin} is damaged or was not written by curate. Restore it from a copy, or delete it and run "
             "the same `curate build` again, which keeps reviews and evidence."

@@ -13,10 +13,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from curate.errors import DataError
 from curate.schema import Schema
 from curate.vocabulary import is_paper, paper_schema
 
 _REVISED = "shown as a viewer shows it, which release 0.1.0 did not"
+
+
+def require_known_format(origin: object, found: int, newest: int, repair: str) -> None:
+    """`repair` says what to do about a file that only seems to be of a later format."""
+    if found > newest:
+        raise DataError(
+            f"{origin} is in format {found}, and this curate reads formats up to {newest}. Upgrade curate; "
+            f"nothing was changed. If no later release wrote it, it is damaged: {repair}."
+        )
 
 
 def manifest(fields: dict[str, Any], ledger: Path | None) -> dict[str, Any]:

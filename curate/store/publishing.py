@@ -8,16 +8,34 @@ opens the dataset next moves its files into place. Old shards go last, once the 
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from curate.errors import CurateError, DataError, UsageError
 from curate.files import PARTIAL_SUFFIX, atomic_path, remove, remove_abandoned, sync, write_atomically
 from curate.store.checksums import seal
 from curate.store.layout import Layout
-from curate.store.locking import writing
 from curate.store.manifest import parse_manifest
+
+
+@contextmanager
+def writing(layout: Layout) -> Iterator[None]:
+    """Hold the folder's lock, which may be nested. The system frees it when the process dies."""
+    layout.private.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(layout.lock.resolve(), is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise DataError(
+            f"Another curate command is writing {layout.root}. Wait for it to end, then run this one again."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
@@ -40,9 +58,8 @@ def claim(layout: Layout) -> Iterator[None]:
             try:
                 yield
             except CurateError:
-                emptied = (
-                    not was_ours and not layout.manifest.exists() and _empty_unless_costly(layout, existed)
-                )
+                if not was_ours and not layout.manifest.exists():
+                    emptied = _empty_unless_costly(layout, existed)
                 raise
     finally:
         if emptied:
@@ -105,7 +122,7 @@ def finish_publishing(layout: Layout) -> None:
         remove(layout.staged)
 
 
-def write_local(layout: Layout, facts: dict[str, object]) -> None:
+def write_local(layout: Layout, facts: Mapping[str, object]) -> None:
     write_atomically(layout.local, seal(json.dumps(facts).encode()))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from curate.errors import DataError
+from curate.models.pixels import decode_grey
 from curate.schema import IN_DATASET, Notice
 from curate.store import CuratedDataset
 from curate.store.checksums import Damaged
@@ -29,14 +30,15 @@ def follow(
     decided: pd.DataFrame,
     earlier: CuratedDataset | None,
     ledger: pd.DataFrame,
+    index: PictureIndex,
     images: Images | None,
     replaced: str | None,
 ) -> tuple[PictureIndex, list[Notice]]:
     """An index in which every `decided` picture is found or truly absent; or else raise `DataError`.
 
-    `replaced` is the user's answer to that error: the new images are the `same` films, or `other` ones.
+    `index` is the ledger's own. `replaced` is the user's answer to that error: the new images are the
+    `same` films, or `other` ones.
     """
-    index = PictureIndex(ledger)
     lost = decided[index.find(decided).isna()]
     if lost.empty:
         return index, []
@@ -48,10 +50,8 @@ def follow(
         earlier = None
     new = _newcomers(ledger, earlier, with_images=images is not None)
     twins = _lookalikes(lost["image_id"].unique(), earlier, new["image_id"].tolist(), images)
-    twin, same_id = (
-        lost["image_id"].map(twins).astype("str"),
-        lost["image_id"].where(lost["image_id"].isin(new["image_id"])),
-    )
+    twin = lost["image_id"].map(twins).astype("str")
+    same_id = lost["image_id"].where(lost["image_id"].isin(new["image_id"]))
     certain, candidate = twin == same_id, twin.fillna(same_id)
     in_doubt = candidate.notna() & ~certain
     if earlier is not None and len(new):
@@ -64,12 +64,11 @@ def follow(
         raise DataError(_cannot_place(lost["image_id"][unplaced], candidate[unplaced]))
 
     followed = candidate.notna() if replaced == "same" else certain
-    waiting = lost["image_id"][~followed].unique()
     message = (
         "[image that was|images that were] pruned, corrected or read [is|are] no longer in the source. Those "
         "decisions are kept, and apply again if the same pictures return"
     )
-    notices = [Notice("decided_absent", len(waiting), message, tuple(waiting[:3]))] if len(waiting) else []
+    notices = Notice.of("decided_absent", lost["image_id"][~followed].unique(), message)
     return PictureIndex(ledger, lost.assign(image_id=candidate)[followed][PICTURE]), notices
 
 
@@ -94,26 +93,20 @@ def _lookalikes(
     stored = StoredImages({"": earlier})
     if not (lost := sorted(set(lost) & stored.places.keys())):
         return {}
-    wanted = np.concatenate(
-        [_details(stored.load(lost[at : at + _BATCH])) for at in range(0, len(lost), _BATCH)]
-    )
+    wanted = np.array([_detail(stored.png(image_id)) for image_id in lost])
     best, twins = np.full(len(lost), _ALIKE), {}
     for start in range(0, len(new), _BATCH):
-        likeness = wanted @ _details(images.load(new[start : start + _BATCH])).T
+        likeness = wanted @ np.array([_detail(png) for png in images.load(new[start : start + _BATCH])]).T
         for row in np.flatnonzero(likeness.max(axis=1) > best):
             best[row], twins[lost[row]] = likeness[row].max(), new[start + likeness[row].argmax()]
     return twins
 
 
-def _details(pngs: list[bytes]) -> np.ndarray:
-    """Unit vectors of each picture less its blur, since all chests share their broad shape."""
-    vectors = []
-    for png in pngs:
-        pixels = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE).astype(np.float32)
-        small = cv2.resize(pixels, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-        detail = (small - cv2.GaussianBlur(small, (0, 0), 3)).ravel()
-        vectors.append(detail / max(float(np.linalg.norm(detail)), 1))
-    return np.array(vectors)
+def _detail(png: bytes) -> np.ndarray:
+    """A unit vector of the picture less its blur, since all chests share their broad shape."""
+    small = cv2.resize(decode_grey(png).astype(np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    detail = (small - cv2.GaussianBlur(small, (0, 0), 3)).ravel()
+    return detail / max(float(np.linalg.norm(detail)), 1)
 
 
 def _cannot_place(image_ids: pd.Series, candidates: pd.Series) -> str:

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 from curate.cohort.rules import Cohort
 from curate.evidence.build import Check
 from curate.files import hash_file
-from curate.progress import progress_bar
+from curate.progress import track
 from curate.schema import IN_DATASET
 from curate.store import CuratedDataset
 from curate.store.card_files import lists_the_shards
@@ -18,17 +18,11 @@ from curate.writer.fingerprint import dataset_hashes
 def check_files(dataset: CuratedDataset) -> list[Check]:
     for decisions in DECISIONS:
         decisions.require_intact(dataset)
-    root, manifest = dataset.layout.root, dataset.manifest
-    checksums = {shard.path: shard.sha256 for shard in manifest.stored_shards}
-    checksums[dataset.layout.ledger.name] = manifest.ledger_sha256 or ""
-    faults = []
-    with progress_bar("Checking files", len(checksums), "files") as advance:
-        for path, checksum in checksums.items():
-            if not (root / path).is_file():
-                faults.append(f"{path} is missing")
-            elif hash_file(root / path) != checksum:
-                faults.append(f"{path} has changed")
-            advance(1)
+    checksums, faults = dataset.checksums, []
+    for path, checksum in track(checksums.items(), "Checking files", len(checksums), "files"):
+        if not path.is_file() or hash_file(path) != checksum:
+            name = path.relative_to(dataset.layout.root).as_posix()
+            faults.append(f"{name} has changed" if path.is_file() else f"{name} is missing")
     header = [] if lists_the_shards(dataset) else [f"{dataset.layout.readme.name} is missing or has changed"]
     return [
         _check("files", "every file matches its checksum", len(checksums), faults),
@@ -59,11 +53,8 @@ def check_contents(dataset: CuratedDataset) -> list[Check]:
     ]
     unmatched = sorted(", ".join(place) for place in places[0] ^ places[1])
     hashes = dataset_hashes(rows, dataset.schema, dataset.settings)
-    changed = [
-        f"the {part} hash differs"
-        for part, value in hashes
-        if getattr(dataset.manifest.hashes, part) != value
-    ]
+    stated = dict(dataset.manifest.hashes)
+    changed = [f"the {part} hash differs" for part, value in hashes if stated[part] != value]
     if not changed and hashes.fingerprint() != dataset.manifest.fingerprint:
         changed = ["the manifest's fingerprint differs"]
     return [

@@ -28,7 +28,7 @@ from curate.writer.expectations import check_result, require_passed
 from curate.writer.fingerprint import dataset_hashes
 from curate.writer.following import follow
 from curate.writer.overlay import apply_corrections, apply_pruning
-from curate.writer.sharding import Images, write_shards
+from curate.writer.sharding import Images, MeasuredImages, write_shards
 
 _LIBRARIES = ("imbalanced-learn", "scikit-learn", "opencv-python-headless", "pillow", "pydicom", "pyarrow")
 
@@ -47,11 +47,11 @@ class Contents:
 
     ledger: pd.DataFrame
     cohort: Cohort
-    images: Images | None
+    images: MeasuredImages | None
     described: Mapping[str, object]
     """The manifest's fields that do not follow from the rows."""
     measured: BuildSummary
-    local: dict[str, object]
+    local: Mapping[str, object]
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
@@ -86,14 +86,12 @@ class Writer:
         except Damaged:
             return False
 
-    def write(self, contents: Contents, edited: Mapping[Decisions, pd.DataFrame] | None = None) -> None:
+    def write(self, contents: Contents, edited: Mapping[Decisions, pd.DataFrame] = {}) -> None:
         """An edit gives the decisions that are to replace the stored ones."""
         cohort, images, earlier = contents.cohort, contents.images, self.earlier
         schema, settings = cohort.schema, cohort.settings
         ledger = contents.ledger.assign(built_as=contents.ledger["status"])
-        decisions = {
-            kind: edited[kind] if edited and kind in edited else self.stored(kind) for kind in DECISIONS
-        }
+        decisions = {kind: edited[kind] if kind in edited else self.stored(kind) for kind in DECISIONS}
         notices = [] if edited else self._follow(decisions, ledger, images)
         if not decisions[CORRECTIONS]["value"].isin([0, 1]).all():
             raise CORRECTIONS.damaged(self.layout)
@@ -110,9 +108,8 @@ class Writer:
                 "`curate build` to take up the corpus as it now is, and then this command again."
             )
         checks = contents.measured.validation + pending()
-        require_passed(
-            checks, "the result", "Nothing was published. This is a fault in curate; please report it."
-        )
+        remedy = "Nothing was published. This is a fault in curate; please report it."
+        require_passed(checks, "the result", remedy)
         counts = ledger["status"].value_counts()
         summary = contents.measured.model_copy(
             update={
@@ -135,15 +132,13 @@ class Writer:
             "shards": write_shards(self.layout, rows, schema, images, written),
         }
         if images and is_pruned.any():
-            fields["pruned_shards"] = write_shards(
-                self.layout, unpruned[is_pruned], schema, images, written, pruned=True
-            )
+            aside = unpruned[is_pruned]
+            fields["pruned_shards"] = write_shards(self.layout, aside, schema, images, written, pruned=True)
         with publishing(self.layout) as draft:
             pq.write_table(to_table(ledger), draft.ledger, compression="zstd")
             fields["ledger_sha256"] = hash_file(draft.ledger)
-            fields |= {
-                f"{kind.name}_sha256": _stage(kind, decisions[kind], self.layout, draft) for kind in DECISIONS
-            }
+            for kind, table in decisions.items():
+                fields[f"{kind.name}_sha256"] = _stage(kind, table, self.layout, draft)
             manifest = Manifest.model_validate({**contents.described, **fields})
             draft.manifest.write_bytes(seal(manifest.model_dump_json().encode()))
             folder = draft.evidence / summary.stage
@@ -159,14 +154,15 @@ class Writer:
         """Move `decisions`, and the readers' verdicts, to the IDs that their pictures have in `ledger`."""
         reviewed = self.earlier if self.layout.verdicts.exists() else None
         decided = [table[PICTURE] for table in decisions.values()]
+        if not reviewed and not any(map(len, decided)):
+            return []
+        index = PictureIndex(ledger)
         if reviewed:
             with open_log(reviewed, write=True) as log:
                 log.names.store_hashes()
-                decided.append(log.names.absent_from(PictureIndex(ledger)))
-        if not reviewed and not any(map(len, decided)):
-            return []
+                decided.append(log.names.absent_from(index))
         everything = pd.concat(decided, ignore_index=True).drop_duplicates()
-        index, notices = follow(everything, self.earlier, ledger, images, self.replaced)
+        index, notices = follow(everything, self.earlier, ledger, index, images, self.replaced)
         decisions |= {kind: index.place(table) for kind, table in decisions.items()}
         if reviewed:
             with open_log(reviewed, write=True) as log:

@@ -18,6 +18,7 @@ from curate.store.shards import shard_path, to_table, write_shard
 from curate.writer.fingerprint import hash_rows
 
 SHARD_BYTES = 500_000_000
+_LEDGER_ONLY = (*LEDGER_COLUMNS, *FILE_FACTS)
 
 
 class Images(Protocol):
@@ -27,6 +28,8 @@ class Images(Protocol):
 
     def shard_numbers(self, image_ids: pd.Series) -> np.ndarray: ...
 
+
+class MeasuredImages(Images, Protocol):
     def shorter_sides(self, image_ids: pd.Series) -> Sides | None: ...
 
 
@@ -45,9 +48,7 @@ def write_shards(
     *,
     pruned: bool = False,
 ) -> tuple[Shard, ...]:
-    columns = (
-        ["image_id"] if pruned else [name for name in rows if name not in (*LEDGER_COLUMNS, *FILE_FACTS)]
-    )
+    columns = [name for name in (["image_id"] if pruned else rows) if name not in _LEDGER_ONLY]
     written = {shard.content: shard for shard in earlier}
 
     def write(piece: tuple[str, bool, int, pd.DataFrame]) -> Shard:
@@ -77,10 +78,8 @@ def write_shards(
             content=content,
         )
 
-    shards = []
-    with progress_bar(
-        "Setting pruned images aside" if pruned else "Writing shards", len(rows), "rows"
-    ) as advance:
+    shards, description = [], "Setting pruned images aside" if pruned else "Writing shards"
+    with progress_bar(description, len(rows), "rows") as advance:
         # Two at once overlap hashing with writing; more would only queue at the disk.
         for shard in Threads(2).map(write, _pieces(rows, images)):
             shards.append(shard)

@@ -6,6 +6,7 @@ import pytest
 from curate.api.drafts import draft_for_build
 from curate.corpora import load_recipe, read_corpus
 from curate.corpora.defaults import default_options
+from curate.corpora.locating import Joins
 from curate.images.source import Source
 from curate.phantoms import draw_corpus
 from tests.corpora.downloads import write_files
@@ -52,6 +53,6 @@ def guess(tmp_path):
         joined = [write_files(tmp_path, {"joined.csv": join}) / "joined.csv"] if join else []
         recipe = draft_for_build(source, tmp_path / "out", joined, only).recipe
         official = default_options(recipe)["split"] == "official"
-        return read_corpus(recipe, Source(source), official=official, join=joined, join_columns=only)
+        return read_corpus(recipe, Source(source), official=official, joins=Joins(joined, only))
 
     return read

@@ -75,7 +75,7 @@ def test_the_next_films_hold_more_errors_and_their_random_part_stands_for_the_da
     wrong = audited(ward, TRUTH)[1].groupby("image_id")["wrong"].sum()
     population, drawn = Population(CuratedDataset(ward)), []
     for size in (50, 100):
-        sample = draw_sample(population, next_films=NextFilms.weigh(population, 50))
+        sample = draw_sample(population, next_films=NextFilms(population, 50))
         drawn = [case.image_id for case in sample.cases]
         assert sample.counts()["images"] == size and 0.1 * size <= sample.counts()["random"] < 0.2 * size
     assert wrong[drawn].mean() > 1.9 * wrong.mean()

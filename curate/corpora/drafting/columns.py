@@ -81,16 +81,11 @@ def guess_from_paths(table: pd.DataFrame, draft: Draft, files: pd.Series | None)
     found = paths[:0] if files is None else _located(paths, files)
     # DICOM files have tags for the patient.
     pictures = found[found.str.contains(IMAGE_SUFFIXES) & ~found.str.contains(r"(?i)\.(?:dcm|dicom)$")]
-    if "patient" not in draft.columns and any(
-        len(each) and (from_paths(each, _PATIENT) != "").all() for each in (paths, pictures)
-    ):
-        draft.from_path["patient"] = _PATIENT
-    elif (
-        draft.listing
-        and "patient" not in draft.columns
-        and from_paths(paths, _KERMANY).str.startswith("person").any()
-    ):
-        draft.from_path["patient"] = _KERMANY
+    if "patient" not in draft.columns:
+        if any(len(each) and (from_paths(each, _PATIENT) != "").all() for each in (paths, pictures)):
+            draft.from_path["patient"] = _PATIENT
+        elif draft.listing and from_paths(paths, _KERMANY).str.startswith("person").any():
+            draft.from_path["patient"] = _KERMANY
     if not draft.listing and not draft.files:
         splits = from_paths(paths, _SPLIT)
         _guess_split_folders(table, splits if (splits != "").any() else from_paths(found, _SPLIT), draft)
@@ -109,9 +104,8 @@ def _guess_split_folders(table: pd.DataFrame, folders: pd.Series, draft: Draft) 
     if column := draft.columns.get("split"):
         stated = table[column][splits.index].map(lambda word: _SPLITS.get(fold(word)))
         # A validation part is often taken from the folder of training images.
-        if differing := int(
-            (stated.notna() & splits.notna() & (stated.eq("test") != splits.eq("test"))).sum()
-        ):
+        contradicted = stated.notna() & splits.notna() & (stated.eq("test") != splits.eq("test"))
+        if differing := int(contradicted.sum()):
             draft.doubts.append(
                 f"{column!r} and the folders give {counted(differing, 'image')} different splits. Move the "
                 "files, or confirm the column as `table.columns.split`."

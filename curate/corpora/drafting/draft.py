@@ -7,6 +7,8 @@ from curate.corpora.recipe import Listing
 from curate.schema import NO_FINDING
 from curate.vocabulary import ALL, PAPER, name_of, paper_schema, vocabulary
 
+_ORIGINS = {"folders": "folders of images", "dicom": "DICOM headers", "huggingface": "a Hugging Face dataset"}
+
 
 @dataclass
 class Draft:
@@ -54,12 +56,7 @@ class Draft:
 
     @property
     def origin(self) -> str:
-        kinds = {
-            "folders": "folders of images",
-            "dicom": "DICOM headers",
-            "huggingface": "a Hugging Face dataset",
-        }
-        return kinds[self.listing] if self.listing else self.file or ", ".join(self.files)
+        return _ORIGINS[self.listing] if self.listing else self.file or ", ".join(self.files)
 
     @property
     def terms_by_finding(self) -> dict[str, list[str]]:

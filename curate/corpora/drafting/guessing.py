@@ -84,14 +84,12 @@ def _guess_label_columns(table: pd.DataFrame, draft: Draft) -> None:
     known = [name for name in flags if is_known(name) or column_name(name) in listed]
     if not known and "labels" in draft.columns:
         return
-    normal = table[[]].assign(
-        **{str(n): positive[c] for n, c in enumerate(known) if name_of(c) == NO_FINDING}
-    )
+    normal = [positive[name] for name in known if name_of(name) == NO_FINDING]
 
     def is_own(name: str) -> bool:
         """A yes that goes with No Finding is an attribute, such as smoking, and no disease."""
         is_yes_or_no = positive[name].any() and share(table[name], values) == 1
-        return is_yes_or_no and not (positive[name] & normal.any(axis=1)).any()
+        return is_yes_or_no and not any((positive[name] & each).any() for each in normal)
 
     sort_terms([name for name in flags if name in known or is_own(name)], draft, listed=False)
     draft.unknown["values"] = Counter()
@@ -116,10 +114,8 @@ def _guess_label_list(table: pd.DataFrame, draft: Draft, separators: str) -> Non
     counts = count_terms(draft.separator)
     draft.counts = dict(counts)
     # A code such as 1 or yes names no finding, and hundreds of unknown words are free text.
-    words = [
-        term for term in counts if any(map(str.isalpha, term)) and fold(term) not in meanings(VALUE_WORDS)
-    ]
-    words = [term for term in words if not _UNLABELLED.fullmatch(term)]
+    words = [term for term in counts if any(map(str.isalpha, term)) and not _UNLABELLED.fullmatch(term)]
+    words = [term for term in words if fold(term) not in meanings(VALUE_WORDS)]
     own = set(words) if len(words) <= _MOST_OWN_FINDINGS else set()
     terms = [term for term, _ in counts.most_common() if term in own or is_known(term)]
     sort_terms(terms, draft, listed=True)

@@ -2,64 +2,40 @@
 
 import glob
 import re
-import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 
 from curate.corpora.drafting.columns import parts_needed
 from curate.corpora.drafting.draft import Draft
 from curate.corpora.drafting.guessing import guess_recipe
+from curate.corpora.drafting.source_tables import NO_HEADER, NO_PICTURE, table_drafts
 from curate.corpora.drafting.terms import is_known, names_a_finding
-from curate.corpora.grids import text_lines
-from curate.corpora.identifiers import IMAGE_SUFFIXES, path_ends, stems
+from curate.corpora.identifiers import IMAGE_SUFFIXES
 from curate.corpora.joined_tables import lend_columns
 from curate.corpora.listings import huggingface
 from curate.corpora.listings.dicom import list_dicom, names_one_patient
 from curate.corpora.listings.folders import LEVEL, describe_paths, split_named, split_of_table
-from curate.corpora.listings.listing import list_source
 from curate.corpora.listings.paths import MASK_FOLDER, every_path, image_paths
-from curate.corpora.listings.rows import listing_keys
-from curate.corpora.locating import LocalIds
-from curate.corpora.readers.own_files import in_split_folder
+from curate.corpora.listings.rows import list_source, listing_keys
+from curate.corpora.locating import Joins
 from curate.corpora.recipe import Listing
-from curate.corpora.tables import TABLE_SUFFIXES, opened, read_table
 from curate.corpora.words import VIEW_WORDS, meanings, share
 from curate.errors import DataError
-from curate.images.source import Source, SourceFile, tar_members
+from curate.images.source import Source
 from curate.vocabulary import column_name
 from curate.wording import counted, listed
 
-_LISTS = (".txt", ".lst", ".list")
-_NO_HEADER = "it names the images, but is no table with a header. Save it as CSV, with a first row of names"
-_NO_PICTURE = r"(?i)\.(?:txt|md|csv|tsv|xlsx?|jsonl?|xml|ya?ml|db|ini)$"
 _MOST_STRAYS = 20
-_MOST_TABLES = 30
-_MOST_ROWS_FOR_AN_IMAGE = 20
 # More folders than this, with no name that curate knows, are likelier to be people than classes.
 _MOST_UNKNOWN_CLASSES = 12
-
-
-@dataclass(frozen=True)
-class Joins:
-    """The options of a build that bring in other tables: `--join`, `--join-columns` and `--label-reports`."""
-
-    tables: Sequence[Path] = ()
-    columns: Collection[str] = ()
-    reports: Sequence[str] = ()
-    local_ids: LocalIds | None = None
 
 
 def guess_source(source: Source, joins: Joins, *, dicom: bool = False) -> Draft:
     """With `dicom`, the source is known to be a DICOM tree."""
     if not dicom and huggingface.find_shards(source):
         return _from_dataset(source, joins)
-    tabled, unread = ([], {}) if dicom else _from_tables(source, joins)
+    tabled, unread = ([], {}) if dicom else table_drafts(source, joins)
     if len(tabled) == 1 and (tabled[0].findings or joins.reports):
         if _class_levels(describe_paths(image_paths(source))):
             tabled[0].questions.append("The folders look like classes too, but the labels are the table's.")
@@ -77,7 +53,7 @@ def guess_source(source: Source, joins: Joins, *, dicom: bool = False) -> Draft:
     if draft is None:
         raise DataError(_nothing_found(source, unread))
     lost = {each.origin: role for each in tabled for role in ("split", "patient") if each.gives(role)}
-    lost |= {name: "split" for name, why in unread.items() if why == _NO_HEADER and split_of_table(name)}
+    lost |= {name: "split" for name, why in unread.items() if why == NO_HEADER and split_of_table(name)}
     draft.doubts += [
         f"{name} gives each image's {role}, and the folders its label. Bring the {role} in with --join, from "
         f"one table that has a header and the columns image_id and {role}."
@@ -91,109 +67,14 @@ def guess_source(source: Source, joins: Joins, *, dicom: bool = False) -> Draft:
     return draft
 
 
-def _from_tables(source: Source, joins: Joins) -> tuple[list[Draft], dict[str, str]]:
-    """A draft for each table that names the images, and why each of the others is of no use."""
-    paths = every_path(source)
-    files = paths[~paths.str.contains(_NO_PICTURE)]
-    names = set(path_ends(stems(files), 1))
-    folders = {part for path in paths for part in path.split("/")[-2:-1]}
-    found, unread = [], {}
-    for path, table in _tables(source, {file.resolve() for file in joins.tables}, names):
-        name = path.rpartition("/")[2]
-        file = name if paths.str.endswith(f"/{name}").sum() <= 1 and name not in set(paths) - {path} else path
-        draft = Draft(file=file, label_reports=list(joins.reports))
-        if isinstance(table, str):
-            unread[file] = table
-        elif table.empty:
-            unread[file] = "it has a header but no rows"
-        elif (column := _naming(table, names)) and column in names:
-            unread[file] = _NO_HEADER
-        elif column:
-            found.append((split_of_table(path), table, replace(draft, columns={"image": column})))
-        elif column := _naming(table.loc[:, [table[c].str.contains(r"[\\/]").all() for c in table]], folders):
-            found.append((None, table, replace(draft, columns={"image": column}, image_folders=True)))
-        else:
-            unread[file] = "no column of it names the images"
-    splits = {draft.file: split for split, _, draft in found if split}
-    columns = {draft.columns["image"] for _, _, draft in found}
-    if 1 < len(found) == len(set(splits.values())) and len(columns) == 1:
-        image = columns.pop()
-        parts = [
-            table.assign(**{image: in_split_folder(table[image], splits[draft.file], source)})
-            for _, table, draft in found
-        ]
-        found = [
-            (
-                None,
-                pd.concat(parts, ignore_index=True).fillna(""),
-                replace(found[0][2], file="", files=splits),
-            )
-        ]
-    return [guess_recipe(table, draft, files) for _, table, draft in found], unread
-
-
-def _tables(
-    source: Source, joined: Collection[Path], images: set[str]
-) -> Iterator[tuple[str, pd.DataFrame | str]]:
-    """Each table, or why it cannot be read. A text file counts only if it lists the images."""
-
-    def is_table(path: str) -> bool:
-        # A zip is also listed member by member.
-        return path.lower().endswith((*TABLE_SUFFIXES, *_LISTS)) and not path.lower().endswith(".zip")
-
-    with tempfile.TemporaryDirectory() as unpacked:
-        paths, files = every_path(source), [file for file in source.files if is_table(file.path)]
-        for tar in source.tars:
-            if any(map(is_table, paths[paths.str.startswith(f"{tar.path}/")])):
-                for member, content in tar_members(tar, is_table):
-                    (copy := Path(unpacked, str(len(files)))).write_bytes(content)
-                    files.append(SourceFile(f"{tar.path}/{member}", str(copy)))
-        files = [file for file in files if Path(file.location).resolve() not in joined]
-        lists = sorted((f for f in files if f.path.lower().endswith(_LISTS)), key=lambda f: -f.stat()[0])
-        tables = [file for file in files if not file.path.lower().endswith(_LISTS)][:_MOST_TABLES]
-        for file in [*tables, *(each for each in lists[:_MOST_TABLES] if _lists_images(each, images))]:
-            try:
-                table = read_table(file)
-                yield file.path, _NO_HEADER if file in lists and table.shape[1] == 1 else table
-            except DataError as error:
-                yield file.path, _NO_HEADER if file in lists else str(error).rstrip(".")
-
-
-def _lists_images(file: SourceFile, images: set[str]) -> bool:
-    with suppress(DataError), opened(file) as (stream, _):
-        lines = [re.split(r"[\s,;|]+", line) for line in islice(text_lines(stream, file.path), 50)]
-        words = pd.Series(lines).explode().astype("str")
-        # A number may be anything.
-        named = path_ends(stems(words), 1).isin(images) & ~words.str.fullmatch(r"\d*")
-        return 2 * words.index[named].nunique() > len(lines) > 1
-    return False
-
-
-def _naming(table: pd.DataFrame, names: set[str]) -> str | None:
-    """The column whose cells most often end in one of the names, if half as many do as could."""
-
-    def matches(column: str) -> tuple[int, bool]:
-        cells = table[column].drop_duplicates()
-        ends = cells.str.replace(IMAGE_SUFFIXES, "", regex=True).str.replace(r".*[\\/]", "", regex=True)
-        # Row numbers can match too, and lose a tie.
-        return int(ends.isin(names).sum()), not cells.str.fullmatch(r"\d*").all()
-
-    best = max(table.columns, key=matches, default=None)
-    # A column of a few codes may match files that are numbered.
-    if best is None or _MOST_ROWS_FOR_AN_IMAGE * table[best].nunique() < len(table):
-        return None
-    return best if 2 * matches(best)[0] >= min(table[best].nunique(), len(names)) else None
-
-
 def _from_dataset(source: Source, joins: Joins) -> Draft:
     shards, table = huggingface.find_shards(source), list_source("huggingface", source, [])
     if table.empty:
         raise DataError(f"The Hugging Face dataset in {source.root} has no rows.")
     draft = Draft(listing="huggingface", columns={"image": "path"})
     parts = sorted({huggingface.part_of(shard) for shard in shards})
-    if len(parts) > 1 and len(set(filter(None, (split_named(p.rpartition("/")[2]) for p in parts)))) < len(
-        parts
-    ):
+    splits = {split_named(part.rpartition("/")[2]) for part in parts} - {None}
+    if len(parts) > max(1, len(splits)):
         draft.doubts.append(
             f"The dataset's parts are {listed(parts, 8)}, which are not one train, validation and test. "
             "Leave some out with `table.skip`, or name their splits under `splits`."
@@ -238,9 +119,8 @@ def _from_files(source: Source, joins: Joins) -> Draft | None:
         # Folders of unknown names are still the classes, unless a joined table has plainer labels.
         if kind == "dicom" or joins.reports or not levels or any(map(is_known, terms)):
             labelled.unused += levels
-            if not (labelled.findings or joins.reports) and (
-                named := [n for n in levels if _could_be_classes(table[n])]
-            ):
+            named = [name for name in levels if _could_be_classes(table[name])]
+            if named and not (labelled.findings or joins.reports):
                 labelled.questions.append(
                     f"The folders {_examples(table[named[0]])} are not used. If they are classes, make "
                     f"{named[0]} `table.columns.labels`, and say what each means under `findings`."
@@ -288,8 +168,7 @@ def _guess(table: pd.DataFrame, draft: Draft, joins: Joins, source: Source) -> D
     own = guess_recipe(table, Draft(columns=dict(draft.columns))).columns if joins.tables else {}
     ids = {f"{role}_id": own.get(role) for role in ("patient", "study")}
     keys = listing_keys(table, draft.path_parts, ids, source if draft.listing == "dicom" else None)
-    only = set(map(column_name, joins.columns))
-    lent = lend_columns(joins.tables, keys, only or None, [], set(), joins.local_ids)
+    lent = lend_columns(joins, keys, set(map(column_name, joins.columns)) or None, notices=[])
     taken = {re.sub("_", "", column_name(name)) for name in table}
     lent = lent[[name for name in lent if re.sub("_", "", column_name(name)) not in taken]]
     # What the files themselves say stands, and the join fills their gaps.
@@ -302,9 +181,8 @@ def _guess(table: pd.DataFrame, draft: Draft, joins: Joins, source: Source) -> D
 
 
 def _class_levels(table: pd.DataFrame) -> list[str]:
-    return [
-        name for name in table if name.startswith(LEVEL) and any(map(names_a_finding, table[name].unique()))
-    ]
+    levels = [name for name in table if name.startswith(LEVEL)]
+    return [name for name in levels if any(map(names_a_finding, table[name].unique()))]
 
 
 def _could_be_classes(folders: pd.Series) -> bool:
@@ -317,7 +195,7 @@ def _passed_over(source: Source, images: pd.Series) -> list[str]:
     paths = every_path(source)
     folders, own = (each.str.replace(r"[^/]*$", "", regex=True) for each in (paths, images))
     others = paths[folders.isin(own) & ~paths.str.contains(IMAGE_SUFFIXES)]
-    return others[~others.str.contains(_NO_PICTURE)].tolist()
+    return others[~others.str.contains(NO_PICTURE)].tolist()
 
 
 def _second_copies(paths: pd.Series) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """What a source's label words mean: which name a finding, which a kind of one, and which deny one."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from curate.corpora.drafting.draft import Draft
 from curate.corpora.findings import shipped_names
@@ -66,11 +66,9 @@ def _leave_open(names: dict[str, str], draft: Draft) -> None:
     # `Non-COVID` and `Abnormal` do not say which other disease an image has.
     for term in [*draft.denials, *(term for term, name in names.items() if name == _ABNORMAL)]:
         settled = (NO_FINDING, names.get(term), name_of(_denied(term) or ""))
-        for finding in [
-            name for name in dict.fromkeys([*draft.findings, *names.values()]) if name not in settled
-        ]:
-            denied_kind = any(each in counted.get(settled[2], ()) for each in _terms_of(finding, names))
-            if not denied_kind:
+        denied = set(counted.get(settled[2], ()))
+        for finding in dict.fromkeys([*draft.findings, *names.values()]):
+            if finding not in settled and denied.isdisjoint(_terms_of(finding, names)):
                 _open(finding, term, names, draft)
     for term, name in names.items():
         narrower = set(draft.narrower.get(name, []))
@@ -169,25 +167,17 @@ def _is_hedged(levels: list[str]) -> bool:
 
 def _qualified(phrase: str) -> list[str]:
     """The known findings in a phrase whose other words only qualify them."""
-    words = column_name(_BUT_NOT.sub("", phrase)).split("_")
-    return [
-        name_of(" ".join(words[start:end]))
-        for start, end in _spans(words)
-        if all(map(_QUALIFIER.fullmatch, words[:start] + words[end:]))
-    ]
+    return [name for name, others in _mentions(phrase) if all(map(_QUALIFIER.fullmatch, others))]
 
 
 def _mentioned(term: str) -> list[str]:
-    words = column_name(_BUT_NOT.sub("", term)).split("_")
-    return [name_of(" ".join(words[start:end])) for start, end in _spans(words)]
+    return [name for name, _ in _mentions(term)]
 
 
-def _spans(words: list[str]) -> list[tuple[int, int]]:
-    """Where the words name a finding of the vocabulary, which takes at most three."""
-    spans = ((start, end) for start in range(len(words)) for end in range(start + 1, start + 4))
-    known = vocabulary().findings
-    return [
-        (start, end)
-        for start, end in spans
-        if end <= len(words) and name_of(" ".join(words[start:end])) in known
-    ]
+def _mentions(phrase: str) -> Iterator[tuple[str, list[str]]]:
+    """Each finding of the vocabulary that up to three of the words name, with the words that are left."""
+    words = column_name(_BUT_NOT.sub("", phrase)).split("_")
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + 3, len(words)) + 1):
+            if (name := name_of(" ".join(words[start:end]))) in vocabulary().findings:
+                yield name, words[:start] + words[end:]

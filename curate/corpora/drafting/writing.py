@@ -147,13 +147,11 @@ def _findings(draft: Draft) -> Iterator[str]:
 
 
 def _defaults(draft: Draft) -> Iterator[str]:
-    if chosen := {
-        key: each for key, each in (("findings", draft.default_sets), ("views", draft.views)) if each
-    }:
+    if draft.default_sets or draft.views:
         yield "defaults:"
-        yield from (
-            f"  {key}: {','.join(each)}  # unless --{key} says otherwise" for key, each in chosen.items()
-        )
+    for key, words in (("findings", draft.default_sets), ("views", draft.views)):
+        if words:
+            yield f"  {key}: {','.join(words)}  # unless --{key} says otherwise"
 
 
 def _other_terms(draft: Draft) -> Iterator[str]:

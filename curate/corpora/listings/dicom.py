@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import pandas as pd
 
 from curate.images.dicom_headers import FOR_PROCESSING, Header, read_header
 from curate.images.limits import Unreadable
 from curate.images.source import Source, SourceFile, walk_tar
-from curate.progress import progress_bar
+from curate.progress import track
 
 # Each column is named after its tag. The first two hold pseudonyms.
 TAGS = {
@@ -42,21 +42,19 @@ def names_one_patient(patients: pd.Series) -> bool:
 
 def holds_dicom(source: Source) -> bool:
     """Whether a file outside any tar is a DICOM image. It stops at the first."""
-    return any(_header(partial(read_header, f)) for f in source.files if not _OTHER_FILE.search(f.path))
+    return any(_header(f) for f in source.files if not _OTHER_FILE.search(f.path))
 
 
 @lru_cache(maxsize=1)
 def _list(loose: _Versions, tars: _Versions) -> pd.DataFrame:
     """Remembered while no file changes, since a draft and then its build both ask."""
-    rows = []
-    with progress_bar("Reading DICOM headers", None if tars else len(loose), "files") as advance:
-        for path, header in _headers(loose, tars):
-            if header is not None:
-                # A hospital's export also holds CT slices and PA films of hands, and no table sifts them.
-                facts = replace(header, view="OTHER") if header.other_examination else header
-                values = (getattr(facts, name) for name in (*TAGS, *INTERNAL))
-                rows.append([path, *("" if value is None else str(value) for value in values)])
-            advance(1)
+    rows, total = [], None if tars else len(loose)
+    for path, header in track(_headers(loose, tars), "Reading DICOM headers", total, "files"):
+        if header is not None:
+            # A hospital's export also holds CT slices and PA films of hands, and no table sifts them.
+            facts = replace(header, view="OTHER") if header.other_examination else header
+            values = (getattr(facts, name) for name in (*TAGS, *INTERNAL))
+            rows.append([path, *("" if value is None else str(value) for value in values)])
     table = pd.DataFrame(rows, columns=["path", *TAGS.values(), *INTERNAL], dtype="str")
     # Whoever has exported nothing but raw data means to use it.
     if not (table["not_a_film"] == "").any():
@@ -66,15 +64,15 @@ def _list(loose: _Versions, tars: _Versions) -> pd.DataFrame:
 
 def _headers(loose: _Versions, tars: _Versions) -> Iterator[tuple[str, Header | None]]:
     for file, _ in loose:
-        yield file.path, _header(partial(read_header, file))
+        yield file.path, _header(file)
     for tar, _ in tars:
         for member, _size, read in walk_tar(tar):
             if not _OTHER_FILE.search(member):
-                yield f"{tar.path}/{member}", _header(lambda: read_header(read()))  # noqa: B023 (called at once)
+                yield f"{tar.path}/{member}", _header(read)
 
 
-def _header(read: Callable[[], Header | None]) -> Header | None:
+def _header(file: SourceFile | Callable[[], bytes]) -> Header | None:
     try:
-        return read()
+        return read_header(file if isinstance(file, SourceFile) else file())
     except Unreadable:
         return Header()  # It keeps its row, and the build then counts it as unreadable and says why.

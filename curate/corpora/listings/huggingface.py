@@ -22,7 +22,7 @@ from curate.corpora.tables import opened
 from curate.errors import DataError
 from curate.files import hash_values
 from curate.images.source import Source, SourceFile, member_path
-from curate.progress import progress_bar
+from curate.progress import track
 from curate.vocabulary import word_key
 
 _SHARD_NUMBER = re.compile(r"[-_]?\d+(?:-of-\d+)?(?:-[0-9a-f]{16})?$")
@@ -99,16 +99,12 @@ def uncover_images(shards: list[SourceFile], names: pd.Series, source: Source, c
     if not is_whole(packed):
         for stale in cache.glob("embedded-*.zip"):
             remove_cached(stale)
-        with (
-            writing_cached(packed) as file,
-            zipfile.ZipFile(file, "w") as archive,
-            progress_bar("Taking images from the dataset", len(names)) as advance,
-        ):
-            for name, content in zip(names, _contents(shards), strict=True):
+        contents = track(_contents(shards), "Taking images from the dataset", len(names))
+        with writing_cached(packed) as file, zipfile.ZipFile(file, "w") as archive:
+            for name, content in zip(names, contents, strict=True):
                 # A row may hold only a path, and then the build looks for that file.
                 if content:
                     archive.writestr(name, content)
-                advance(1)
     source.add_zip("embedded", str(packed))
 
 
@@ -139,9 +135,8 @@ def _features(shard: SourceFile) -> _Features:
 
 
 def _image_columns(features: _Features) -> list[str]:
-    return [
-        name for name, each in features.items() if isinstance(each, dict) and each.get("_type") == "Image"
-    ]
+    described = {name: each for name, each in features.items() if isinstance(each, dict)}
+    return [name for name, each in described.items() if each.get("_type") == "Image"]
 
 
 def _image_column(shard: SourceFile, features: _Features) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from curate.corpora.identifiers import IMAGE_SUFFIXES, path_ends, stems
 from curate.images.source import Source, SourceFile, walk_tar
-from curate.progress import progress_bar
+from curate.progress import track
 
 MASK_FOLDER = re.compile(r"(?i).*masks?|segmentations?")
 IN_MASK_FOLDER = (
@@ -31,7 +31,7 @@ def files_named(names: pd.Series, paths: pd.Series) -> pd.Series:
 
 def every_path(source: Source) -> pd.Series:
     members = [path for tar in source.tars for path in _tar_paths(tar, tar.stat())]
-    return pd.Series(sorted({*(file.path for file in source.files), *members}), dtype="str")
+    return pd.Series(sorted({*(file.path for file in source.files), *members}), dtype="str", name="path")
 
 
 def image_paths(source: Source) -> pd.Series:
@@ -43,9 +43,5 @@ def image_paths(source: Source) -> pd.Series:
 @lru_cache(maxsize=128)
 def _tar_paths(tar: SourceFile, version: tuple[int, int]) -> list[str]:
     """Remembered, since a draft and then its build would each read the whole archive."""
-    paths = []
-    with progress_bar(f"Listing {tar.name}", None, "files") as advance:
-        for member, _, _ in walk_tar(tar):
-            paths.append(f"{tar.path}/{member}")
-            advance(1)
-    return paths
+    members = track(walk_tar(tar), f"Listing {tar.name}", None, "files")
+    return [f"{tar.path}/{member}" for member, _, _ in members]

@@ -1,21 +1,49 @@
 """A reader's rows where the files, and no table, say which images there are."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 import pandas as pd
 
 from curate.corpora.identifiers import IMAGE_SUFFIXES, image_ids, refuse_rows
 from curate.corpora.joined_tables import ACCESSION, lend_columns
-from curate.corpora.listings.dicom import TAGS, list_dicom
-from curate.corpora.listings.listing import WANTED, list_source
+from curate.corpora.listings import huggingface
+from curate.corpora.listings.dicom import INTERNAL, TAGS, list_dicom
+from curate.corpora.listings.folders import describe_paths
 from curate.corpora.listings.paths import image_paths
 from curate.corpora.locating import LISTING, CorpusFiles
 from curate.corpora.notices import count_rows
+from curate.corpora.recipe import Listing
 from curate.corpora.tables import find_column
 from curate.errors import DataError
 from curate.images.source import Source
 from curate.vocabulary import column_name
+
+_WANTED = {"folders": "images", "dicom": "DICOM images", "huggingface": "Hugging Face dataset of images"}
+
+
+def list_source(
+    kind: Listing, source: Source, skip: Sequence[str], cache: Path | None = None
+) -> pd.DataFrame:
+    """A row of text for each image, whose `path` names it.
+
+    With `cache`, images that lie inside a dataset's files become files of the source.
+    """
+
+    def kept(path: str) -> bool:
+        return not any(fnmatchcase(each, glob) for glob in skip for each in (path, f"/{path}"))
+
+    if kind == "huggingface":
+        shards = [shard for shard in huggingface.find_shards(source) if kept(shard.path)]
+        table = huggingface.list_shards(shards)
+        if cache is not None and shards:
+            huggingface.uncover_images(shards, table["path"], source, cache)
+        return table
+    table = list_dicom(source).drop(columns=INTERNAL) if kind == "dicom" else image_paths(source).to_frame()
+    table = table[table["path"].map(kept).astype(bool)].reset_index(drop=True)
+    return describe_paths(table.pop("path")).join(table)
 
 
 def listed_rows(files: CorpusFiles, columns: Mapping[str, str], optional: Mapping[str, str]) -> pd.DataFrame:
@@ -23,18 +51,16 @@ def listed_rows(files: CorpusFiles, columns: Mapping[str, str], optional: Mappin
     layout = files.recipe.table
     assert layout is not None and layout.listing is not None
     if files.source is None:
-        raise files.absent(f"the {WANTED[layout.listing]}")
+        raise files.absent(f"the {_WANTED[layout.listing]}")
     table = list_source(layout.listing, files.source, layout.skip, files.cache)
     if table.empty:
-        raise DataError(f"Found no {WANTED[layout.listing]} under {files.source.root}. Check --source.")
+        raise DataError(f"Found no {_WANTED[layout.listing]} under {files.source.root}. Check --source.")
     places = pd.DataFrame({"file": table["path"], "row": 0})
     ids = {key: columns.get(key) for key in ("patient_id", "study_id")}
     keys = listing_keys(table, layout.path_parts, ids, files.source if layout.listing == "dicom" else None)
     wanted = set(map(column_name, [*columns.values(), *optional.values()])) - set(map(column_name, table))
-    table = table.join(
-        lend_columns(files.joined, keys, wanted, files.notices, files.borrowed, files.local_ids)
-    )
-    label = f"{LISTING}, with {'what --join adds' if files.joined else 'no --join'},"
+    table = table.join(lend_columns(files.joins, keys, wanted, files.notices))
+    label = f"{LISTING}, with {'what --join adds' if files.joins.tables else 'no --join'},"
     columns = {key: name for key, name in optional.items() if name in table} | dict(columns)
     rows = places.assign(**{key: table[find_column(table, name, label)] for key, name in columns.items()})
     # Files that differ only in their suffix are one image.
@@ -52,9 +78,8 @@ def listing_keys(
     named = {key: column or TAGS[key] for key, column in ids.items()}
     keys = keys.assign(**{key: table[column] for key, column in named.items() if column in table})
     if dicom is not None:
-        keys[ACCESSION] = (
-            table["path"].map(list_dicom(dicom).set_index("path")["accession"]).replace("", None)
-        )
+        accessions = list_dicom(dicom).set_index("path")["accession"]
+        keys[ACCESSION] = table["path"].map(accessions).replace("", None)
     return keys
 
 

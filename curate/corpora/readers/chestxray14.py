@@ -38,7 +38,7 @@ def read(files: CorpusFiles) -> SourceRows:
 
 
 def _official_splits(files: CorpusFiles, rows: pd.DataFrame) -> pd.Series:
-    found = {name: files.choose(files.source.find(name) if files.source else []) for name in _LISTS.values()}
+    found = {name: files.choose(files.find(name)) for name in _LISTS.values()}
     listed = {}
     for split, name in _LISTS.items():
         if (file := found[name]) is None:

@@ -10,6 +10,7 @@ from curate.corpora.labels import devices_column, label_columns
 from curate.corpora.listings.rows import images_in_folders
 from curate.corpora.locating import CorpusFiles
 from curate.corpora.recipe import Recipe
+from curate.corpora.tables import ColumnNames
 from curate.images.source import Source, SourceFile
 
 BUNDLED = "chexpert_train.csv.gz"
@@ -69,28 +70,21 @@ def describe_images(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _labelled(files: CorpusFiles, table: SourceFile, required: ColumnNames, **optional: str) -> pd.DataFrame:
+    optional |= devices_column() | label_columns(files.recipe.other_terms)
+    return files.read(table, {**required, **label_columns(files.recipe.finding_terms)}, optional)
+
+
 def _read_table(files: CorpusFiles, table: SourceFile, labeller: str) -> pd.DataFrame:
     columns = {"path": "Path", "sex": "Sex", "age": "Age", "side": "Frontal/Lateral", "view": "AP/PA"}
-    rows = files.read(
-        table,
-        required=columns | label_columns(files.recipe.finding_terms),
-        optional=devices_column() | label_columns(files.recipe.other_terms),
-    )
-    return describe_images(rows).assign(label_source=labeller)
+    return describe_images(_labelled(files, table, columns)).assign(label_source=labeller)
 
 
 def _read_test_table(files: CorpusFiles, table: SourceFile) -> pd.DataFrame:
-    rows = files.read(
-        table,
-        required={"path": ["Path", "Study"]} | label_columns(files.recipe.finding_terms),
-        optional={"sex": "Sex", "age": "Age", "view": "AP/PA"}
-        | devices_column()
-        | label_columns(files.recipe.other_terms),
-    )
+    rows = _labelled(files, table, {"path": ["Path", "Study"]}, sex="Sex", age="Age", view="AP/PA")
     if rows["path"].str.contains(r"study\d+/?$").all():
         rows = images_in_folders(files, rows.assign(image_id=image_ids(rows, "path", path_parts=2)))
         rows["path"] = rows["image_id"]
     side = rows["path"].str.replace(r".*_|\.\w+$", "", regex=True)
-    return describe_images(rows.assign(side=side, view=rows.get("view", ""))).assign(
-        label_source="radiologists"
-    )
+    rows = rows.assign(side=side, view=rows.get("view", ""), label_source="radiologists")
+    return describe_images(rows)

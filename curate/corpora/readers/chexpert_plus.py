@@ -4,10 +4,9 @@ import pandas as pd
 
 from curate.corpora.harmonising import SourceRows
 from curate.corpora.identifiers import image_ids
-from curate.corpora.joining import left_join
+from curate.corpora.joining import join_labels
 from curate.corpora.labels import devices_column, label_columns
 from curate.corpora.locating import CorpusFiles
-from curate.corpora.notices import count_rows
 from curate.corpora.readers.chexpert import describe_images
 
 
@@ -24,19 +23,12 @@ def read(files: CorpusFiles) -> SourceRows:
         },
         optional={"report": "report"},
     )
-    rows, labels = describe_images(rows), _read_labels(files)
-    files.notices += count_rows(
-        "no_labels",
-        rows,
-        ~rows["image_id"].isin(labels["image_id"]),
-        "an image that impression_fixed.json lacks. The findings there are unknown, not negative.",
-    )
-    return SourceRows(left_join(rows, labels, "image_id", supplies="labels"))
+    return SourceRows(join_labels(files, describe_images(rows), _read_labels(files), "image_id"))
 
 
 def _read_labels(files: CorpusFiles) -> pd.DataFrame:
     """Read the labels, which are JSON Lines although the file's name ends `.json`."""
-    file = files.choose(files.source.find("impression_fixed.json*") if files.source else [])
+    file = files.choose(files.find("impression_fixed.json*"))
     if file is None:
         raise files.absent("impression_fixed.json (in chexbert_labels.zip)")
     terms = label_columns([*files.recipe.finding_terms, *files.recipe.other_terms])

@@ -7,7 +7,7 @@ import pandas as pd
 from curate.corpora.demographics import ages_from_dates
 from curate.corpora.harmonising import SourceRows
 from curate.corpora.identifiers import image_ids, numeric_ids, refuse_rows
-from curate.corpora.joining import left_join
+from curate.corpora.joining import join_labels, left_join
 from curate.corpora.labels import devices_column, label_columns
 from curate.corpora.locating import CorpusFiles
 from curate.corpora.notices import count_rows
@@ -51,21 +51,14 @@ def _add_splits(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _add_labels(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
-    table = files.optional("mimic-cxr-*-chexpert") or files.required(
-        "mimic-cxr-*-chexpert", "mimic-cxr-*-negbio"
-    )
+    stems = "mimic-cxr-*-chexpert", "mimic-cxr-*-negbio"
+    table = files.optional(stems[0]) or files.required(*stems)
     labels = _read_labels(files, table, "negbio" if "negbio" in table.name.lower() else "chexpert-labeller")
     labeller = labels["label_source"].iloc[0]
     if checked := files.optional("mimic-cxr-*-test-set-labeled"):
         read = _read_labels(files, checked, "radiologist")
         labels = pd.concat([labels[~labels["study_id"].isin(read["study_id"])], read], ignore_index=True)
-    files.notices += count_rows(
-        "no_labels",
-        rows,
-        ~rows["study_id"].isin(labels["study_id"]),
-        "a study that the label table lacks. The findings there are unknown, not negative.",
-    )
-    return left_join(rows, labels, "study_id", supplies="labels").fillna({"label_source": labeller})
+    return join_labels(files, rows, labels, "study_id").fillna({"label_source": labeller})
 
 
 def _read_labels(files: CorpusFiles, table: SourceFile, labeller: str) -> pd.DataFrame:
@@ -108,7 +101,7 @@ def _add_demographics(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _add_reports(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
     studies = set(rows["study_id"].tolist())
-    found = files.source.find("s[0-9]*.txt") if files.source else []
+    found = files.find("s[0-9]*.txt")
     report_files = {file.name[1:-4]: file for file in reversed(found) if file.name[1:-4] in studies}
     if not report_files:
         return rows

@@ -10,13 +10,15 @@ from curate.corpora.listings.paths import IN_MASK_FOLDER
 from curate.corpora.locating import CorpusFiles
 from curate.images.source import tar_members
 
+# By the recipe's reader, how the name of each of the set's files starts.
+PREFIXES = {"shenzhen": "CHNCXR", "montgomery": "MCUCXR"}
 _SEX = re.compile(r"(?:fe)?male?|(?<=sex:) *[fm]\b", re.IGNORECASE)
 _SAME_PATIENT = re.compile(r"same\s+(?:pt|patient)\b(.*)", re.IGNORECASE | re.DOTALL)
 _AGE = re.compile(r"(\d+) *([ymwd]?)", re.IGNORECASE)
 
 
-def read_set(files: CorpusFiles, prefix: str) -> SourceRows:
-    """`prefix` starts the name of each of the set's files."""
+def read(files: CorpusFiles) -> SourceRows:
+    prefix = PREFIXES[files.recipe.reader]
     name = rf"{prefix}_\d+_(?P<labels>[01])"
     wanted = f"image named like {prefix}_0001_0.png"
     # A lung mask has its film's name.

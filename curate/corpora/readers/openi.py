@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from curate.corpora.bundled import bundled_file
+from curate.corpora.bundled import bundled_table
 from curate.corpora.harmonising import SourceRows
 from curate.corpora.identifiers import image_ids, numeric_ids
 from curate.corpora.joining import left_join
@@ -16,7 +16,7 @@ from curate.corpora.locating import CorpusFiles
 from curate.corpora.notices import count_rows
 from curate.corpora.words import fold
 from curate.errors import DataError
-from curate.images.source import Source, SourceFile, tar_members
+from curate.images.source import tar_members
 from curate.schema import Notice
 
 BUNDLED = "NLMCXR_reports.tgz"
@@ -38,7 +38,7 @@ def read(files: CorpusFiles) -> SourceRows:
     if rows is None:
         rows = _read_kaggle(files, projections)
     rows["dicom_name"] = _dicom_names(rows["image_id"])
-    if _named_like_dicom(files.source):
+    if not files.find("CXR*.png", "NLMCXR_png*") and files.find("[0-9]*_IM-*", "NLMCXR_dcm*"):
         rows["image_id"] = rows["dicom_name"]
     rows["study_id"] = rows["patient_id"]
     rows = _add_views(files, left_join(rows, _read_headers(files), "dicom_name"), projections)
@@ -74,10 +74,9 @@ def _read_xml(files: CorpusFiles) -> pd.DataFrame | None:
 
 
 def _documents(files: CorpusFiles) -> Iterator[tuple[str, bytes]]:
-    source = files.source
-    if source and (loose := [file for file in source.find("*.xml") if file.name[:-4].isdecimal()]):
+    if loose := [file for file in files.find("*.xml") if file.name[:-4].isdecimal()]:
         return ((file.name, file.read()) for file in loose)
-    archives = source.find("NLMCXR_reports*.t*") if source else [_bundled(BUNDLED)]
+    archives = files.find("NLMCXR_reports*.t*") if files.source else [bundled_table(BUNDLED)]
     return (
         (path.rpartition("/")[2], content)
         for archive in archives[:1]
@@ -136,7 +135,7 @@ def _read_projections(files: CorpusFiles) -> pd.DataFrame | None:
 def _read_headers(files: CorpusFiles) -> pd.DataFrame:
     """The DICOM files' headers, which torchxrayvision tabulated and the PNG downloads lack."""
     headers = files.read(
-        _bundled(_HEADERS),
+        bundled_table(_HEADERS),
         {"name": "imageid", "tag": "View Position", "born": "Patient's Birth Date", "imaged": "Study Date"},
     )
     # Between two dates written YYYYMMDD, each completed year adds 10,000.
@@ -168,13 +167,3 @@ def _add_views(files: CorpusFiles, rows: pd.DataFrame, projections: pd.DataFrame
 def _dicom_names(image_ids: pd.Series) -> pd.Series:
     """`CXR10_IM-0002-1001` is `10_IM-0002-1001` as a DICOM file. The first report doubles its number."""
     return image_ids.str.removeprefix("CXR").str.replace(r"^1_1_", "1_", regex=True)
-
-
-def _named_like_dicom(source: Source | None) -> bool:
-    if source is None or source.find("CXR*.png", "NLMCXR_png*"):
-        return False
-    return bool(source.find("[0-9]*_IM-*", "NLMCXR_dcm*"))
-
-
-def _bundled(name: str) -> SourceFile:
-    return SourceFile(name, str(bundled_file(name)))

@@ -3,14 +3,13 @@
 import pandas as pd
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from curate.corpora.bundled import bundled_file
+from curate.corpora.bundled import bundled_table
 from curate.corpora.harmonising import SourceRows, each_its_own_patient
 from curate.corpora.identifiers import image_ids, refuse_rows
 from curate.corpora.joining import left_join
 from curate.corpora.labels import label_column
 from curate.corpora.locating import CorpusFiles
 from curate.errors import DataError
-from curate.images.source import SourceFile
 
 BUNDLED = "kaggle_stage_2_train_labels.csv.zip"
 _HEADERS = "kaggle_stage_2_train_images_dicom_headers.csv.gz"
@@ -31,7 +30,7 @@ def read(files: CorpusFiles) -> SourceRows:
     rows = rows.drop_duplicates(["image_id", target])
     # These serve a labels-only build, and copies of the images that have lost their tags.
     tags = {"image_id": "PatientID", "view": "ViewPosition", "age": "PatientAge", "sex": "PatientSex"}
-    rows = left_join(rows, files.read(SourceFile(_HEADERS, str(bundled_file(_HEADERS))), tags), "image_id")
+    rows = left_join(rows, files.read(bundled_table(_HEADERS), tags), "image_id")
     rows = _with_patients(files, rows)
     if classes := files.optional(_CLASSES):
         rows = left_join(rows, files.read(classes, {"image_id": "patientId", "class": "class"}), "image_id")
@@ -43,9 +42,7 @@ def read(files: CorpusFiles) -> SourceRows:
 
 def _with_patients(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
     """`patientId` names an image. Only RSNA's mapping to ChestX-ray14 says whose it is."""
-    mapping = files.choose(
-        files.source.find("pneumonia-challenge-dataset-mappings*.json") if files.source else []
-    )
+    mapping = files.choose(files.find("pneumonia-challenge-dataset-mappings*.json"))
     if mapping is None:
         return each_its_own_patient(rows, files.notices)
     remedy = f"Download it again from {files.recipe.homepage}, or move it out of the source."

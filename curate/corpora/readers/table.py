@@ -23,7 +23,7 @@ from curate.corpora.readers.own_files import (
     with_parts_of_paths,
     with_stand_in_patients,
 )
-from curate.corpora.recipe import Recipe
+from curate.corpora.recipe import Recipe, TableLayout
 from curate.corpora.tables import find_column
 from curate.errors import DataError, UsageError
 from curate.images.source import Source, SourceFile
@@ -52,13 +52,14 @@ def read(files: CorpusFiles) -> SourceRows:
         columns |= label_columns(terms)
         optional = {SET_ASIDE: SET_ASIDE, TRIAGE: TRIAGE}
     if layout.listing:
-        rows = with_stand_in_patients(
-            files, _identified(files, listed_rows(files, columns | reports, optional))
-        )
+        rows = listed_rows(files, columns | reports, optional)
     elif layout.files:
-        rows = _identified(files, _read_splits(files, layout.files, columns, optional))
+        rows = _read_splits(files, layout.files, columns, optional)
     else:
-        rows = _identified(files, files.read(_find(files, layout.file), columns, optional))
+        rows = files.read(_find(files, layout.file), columns, optional)
+    rows = _identified(files, layout, rows)
+    if layout.listing:
+        rows = with_stand_in_patients(files, rows)
     if layout.listing != "huggingface":
         rows = with_dicom_tags(files, rows, listed=bool(layout.listing))
     if reports:
@@ -107,10 +108,8 @@ def _read_splits(
     return rows.fillna({key: "" for key in columns if not key.startswith(label_column(""))})
 
 
-def _identified(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
+def _identified(files: CorpusFiles, layout: TableLayout, rows: pd.DataFrame) -> pd.DataFrame:
     """Turn the cells of `image_id` into IDs, and keep them as `path`."""
-    layout = files.recipe.table
-    assert layout is not None
     ids = image_ids(rows, "image_id", layout.path_parts, apart=True)
     rows = rows.assign(path=rows["image_id"], image_id=ids)
     if layout.image_folders:
@@ -126,16 +125,14 @@ def _labelled_from_reports(
     """The text is read and let go: `--join-columns` or `table.columns.report` keeps it."""
     if lacking := {key: name for key, name in reports.items() if key not in rows}:
         keys = rows[[key for key in (*_KEYS.values(), ACCESSION) if key in rows]]
-        lent = lend_columns(
-            files.joined, keys, set(map(column_name, lacking.values())), files.notices, set(), files.local_ids
-        )
+        lent = lend_columns(files.joins, keys, set(map(column_name, lacking.values())), files.notices)
         if lent.columns.empty:
             raise UsageError(
                 f"--label-reports: no table, joined or not, has a column {min(lacking.values())!r}."
             )
         rows = rows.assign(**{key: lent[find_column(lent, name, "--join")] for key, name in lacking.items()})
     read = set(map(column_name, reports.values()))
-    files.borrowed = {(file, name) for file, name in files.borrowed if column_name(name) not in read}
+    files.joins.lent = {(file, name) for file, name in files.joins.lent if column_name(name) not in read}
     texts, rows = rows[list(reports)].rename(columns=reports), rows.drop(columns=list(reports))
     if files.labeller is None:
         return rows
@@ -146,7 +143,7 @@ def _labelled_from_reports(
 
 def _find(files: CorpusFiles, name: str) -> SourceFile:
     """Look under the source, where a build's data is expected, and then beside the recipe."""
-    named = files.source.find(glob.escape(PurePosixPath(name).name)) if files.source else []
+    named = files.find(glob.escape(PurePosixPath(name).name))
     matches = [file for file in named if f"/{file.path}".lower().endswith(f"/{name}".lower())]
     if exact := [file for file in matches if file.path == name]:
         return exact[0]

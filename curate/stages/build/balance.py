@@ -6,6 +6,7 @@ drops Tomek links. It has no target, but more seeds explain more and so keep few
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -33,27 +34,29 @@ class Balance:
     summary: Balancing
 
 
-def not_balanced(rows: int, settings: BuildSettings, reason: str) -> Balance:
-    summary = Balancing(
-        method=settings.balance, applied=False, reason=reason, majority_ratio=settings.majority_ratio
-    )
-    return Balance(np.zeros(rows, bool), summary)
-
-
-def balance(rows: pd.DataFrame, thumbnails: np.ndarray, cohort: Cohort) -> Balance:
+def balance(rows: pd.DataFrame, thumbnails: np.ndarray | None, cohort: Cohort) -> Balance:
     """Choose which of `rows` to set aside. `thumbnails` holds each one's pixels as a row."""
     settings = cohort.settings
+    summary = partial(Balancing, method=settings.balance, majority_ratio=settings.majority_ratio)
+
+    def not_balanced(reason: str) -> Balance:
+        return Balance(np.zeros(len(rows), bool), summary(applied=False, reason=reason))
+
+    if thumbnails is None:
+        return not_balanced("Balancing needs pixels, and this build has none.")
+    if settings.balance == "none":
+        return not_balanced("Balancing was turned off with --balance none.")
+    if rows.empty:
+        return not_balanced("The train split is empty.")
     if cohort.schema.normal is None and settings.balance == "oss":
         advice = "The dataset has no normal class to thin; --balance oss-all thins its common findings."
-        return not_balanced(len(rows), settings, advice)
+        return not_balanced(advice)
     classes = _classes(rows, cohort)
     others = int((classes != _NO_FINDING).sum())
     if others == 0:
-        return not_balanced(len(rows), settings, "No row has anything but No Finding to balance against.")
+        return not_balanced("No row has anything but No Finding to balance against.")
     if others == len(rows) and settings.balance == "oss":
-        return not_balanced(
-            len(rows), settings, "No row is labelled No Finding, so there is nothing to thin."
-        )
+        return not_balanced("No row is labelled No Finding, so there is nothing to thin.")
 
     removed = np.zeros(len(rows), bool)
     order = np.argsort(draw(("block:" + rows["image_id"]).tolist(), settings.seed), kind="stable")
@@ -74,11 +77,9 @@ def balance(rows: pd.DataFrame, thumbnails: np.ndarray, cohort: Cohort) -> Balan
             reason = "Nothing was removed: no selection came closer to the ratio asked for."
         if not before:
             reason = "Nothing was removed: no finding is much commoner than the others."
-    summary = Balancing(
-        method=settings.balance,
+    measured = summary(
         applied=bool(removed.any()),
         reason=reason,
-        majority_ratio=settings.majority_ratio,
         before=before,
         after=after,
         target=target,
@@ -87,7 +88,7 @@ def balance(rows: pd.DataFrame, thumbnails: np.ndarray, cohort: Cohort) -> Balan
         reached_ratio=after / others_after,
         blocks=len(blocks),
     )
-    return Balance(removed, summary)
+    return Balance(removed, measured)
 
 
 def rarest_finding(positive: np.ndarray) -> np.ndarray:

@@ -33,31 +33,25 @@ def pool_labels(table: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     def some(are: pd.DataFrame | pd.Series) -> pd.DataFrame:
         return are.groupby(pictures).any()
 
-    pooled = values.groupby(pictures).first()
+    pooled, ill = values.groupby(pictures).first(), some(values[recipe.diseases].eq(1).any(axis=1))
     if recipe.table.columns.labels:
-        pooled = (
-            pooled.mask(some(values.isna()))
-            .mask(some(values == UNCERTAIN), UNCERTAIN)
-            .mask(some(values == 1), 1)
-        )
+        pooled = pooled.mask(some(values.isna()))
+        pooled = pooled.mask(some(values == UNCERTAIN), UNCERTAIN).mask(some(values == 1), 1)
     else:
         pooled = pooled.mask(values.groupby(pictures).nunique() > 1)
     contradicted = pd.Series(False, pooled.index)
     if normal := recipe.normal:
-        contradicted |= some(values[normal] == 1) & some(
-            values[recipe.diseases].eq(1).any(axis=1) | (values[normal] == 0)
-        )
+        contradicted |= some(values[normal] == 1) & (ill | some(values[normal] == 0))
     if any(map(denied_by, recipe.other_terms)):  # Such as COVID+ and COVID-.
-        contradicted |= some(values.eq(0).all(axis=1)) & some(values[recipe.diseases].eq(1).any(axis=1))
+        contradicted |= some(values.eq(0).all(axis=1)) & ill
 
     table, copies = table.copy(), everywhere[everywhere.isin(pooled.index)]
     left_out, agreed = copies[copies.map(contradicted)], copies[~copies.map(contradicted)]
     table.loc[agreed.index, names] = pooled.loc[agreed].set_axis(agreed.index).astype("Int8")
     paths = table.loc[left_out.index, "source_path"].groupby(left_out).transform(" and ".join)
     table.loc[left_out.index, "excluded"] = True
-    return table.assign(
-        detail=(CONTRADICTED + paths.astype("str")).reindex(table.index).fillna(table["detail"])
-    )
+    table.loc[left_out.index, "detail"] = CONTRADICTED + paths.astype("str")
+    return table
 
 
 def mark_copies(table: pd.DataFrame, official: bool, held: Collection[str]) -> pd.DataFrame:
@@ -66,9 +60,7 @@ def mark_copies(table: pd.DataFrame, official: bool, held: Collection[str]) -> p
     kept = kept.sort_values("image_id", key=lambda ids: ~ids.isin(held), kind="stable")
     if official:
         # A published test split stays whole, so its copy is the one kept.
-        kept = kept.sort_values(
-            "split", key=lambda splits: splits.map(SPLITS.index), ascending=False, kind="stable"
-        )
+        kept = kept.sort_values("split", key=lambda splits: splits.map(SPLITS[::-1].index), kind="stable")
     first = kept.groupby("pixel_sha256")["image_id"].transform("first")
     copies = first.index[first != kept["image_id"]]
     table.loc[copies, "status"] = Status.DUPLICATE.value

@@ -30,31 +30,26 @@ def with_earlier_ids(corpus: Corpus, recipe: Recipe, earlier: pd.DataFrame) -> t
     if earlier.empty or recipe.table is None:
         return corpus, {}
     paths = pd.Series(corpus.paths, dtype="str")
-    ids = dict(zip(earlier["source_path"], earlier["image_id"], strict=True))
+    known_as = earlier["source_path"]
     if recipe.table.listing == "huggingface":
-        ids = dict(
-            zip(UNNAMED + earlier["source_sha256"].str[:UNNAMED_DIGITS], earlier["image_id"], strict=True)
-        )
+        known_as = UNNAMED + earlier["source_sha256"].str[:UNNAMED_DIGITS]
     elif not recipe.table.listing:
         paths = files_named(paths[paths.str.contains(r"[\\/]")], earlier["source_path"])
-    kept = paths.map(ids).dropna()
+    kept = paths.map(dict(zip(known_as, earlier["image_id"], strict=True))).dropna()
     kept = kept[(kept != kept.index) & ~kept.duplicated(keep=False)]
     while (taken := kept.isin(corpus.paths.keys() - set(kept.index))).any():
         kept = kept[~taken]
     if kept.empty:
         return corpus, {}
 
-    table = corpus.table
-    renamed = table["image_id"].map(kept).fillna(table["image_id"]).astype("str")
+    table, fresh = corpus.table.copy(), corpus.table["image_id"]
     # Where nothing names the patient or the study, the image's ID stands in.
-    columns = ("image_id", "patient_id", "study_id")
-    table = table.assign(
-        **{name: table[name].mask(table[name] == table["image_id"], renamed) for name in columns}
-    )
+    for name in ("image_id", "patient_id", "study_id"):
+        table[name] = table[name].mask(table[name] == fresh, fresh.map(kept).fillna(fresh).astype("str"))
     new = kept.to_dict()
     return replace(
         corpus,
         table=table.sort_values("image_id", ignore_index=True),
         paths={new.get(image, image): path for image, path in corpus.paths.items()},
         treatments=corpus.treatments.replace({"image_id": new}),
-    ), {image: fresh for fresh, image in new.items()}
+    ), {image: fresh_id for fresh_id, image in new.items()}

@@ -68,9 +68,7 @@ class ImageFiles:
             message += "download [it|them] again"
             self.notices.append(Notice("archive_damaged", len(damaged), message, tuple(damaged)))
         self._survey(wanted, {place.source_path: name for name, place in found.items()})
-        places = pd.DataFrame(
-            [place[:2] for place in found.values()], list(found), ["source_path", "key"], "str"
-        )
+        places = pd.DataFrame(list(found.values()), list(found), _Place._fields, "str").drop(columns="bytes")
         return places.join(index, on="key").sort_index()
 
     def _survey(self, wanted: Wanted, used: dict[str, str]) -> None:
@@ -81,9 +79,9 @@ class ImageFiles:
             paths += [f"{tar.file.path}/{member}" for member in members]
             self.source.note_nested(tar.file.path, members)
         rows = {path: used.get(path) or wanted.listed_id(path) for path in paths}
-        if unlisted := [path for path, row in rows.items() if not row and is_image(path)]:
-            message = "[image file is|image files are] in no row of the table, and so left out"
-            self.notices.append(Notice("image_unlisted", len(unlisted), message, tuple(unlisted[:3])))
+        unlisted = [path for path, row in rows.items() if not row and is_image(path)]
+        message = "[image file is|image files are] in no row of the table, and so left out"
+        self.notices += Notice.of("image_unlisted", unlisted, message)
         if wanted.if_dicom and (not any(rows.values()) or any(map(may_be_dicom, used))):
             self.absent = set(wanted.if_dicom).difference(rows.values())
 

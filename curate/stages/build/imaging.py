@@ -14,7 +14,6 @@ from curate.stages.build.copies import CONTRADICTED, pool_labels
 from curate.stages.build.image_files import ImageFiles
 from curate.stages.build.matching import Wanted
 
-_EXAMPLES = 3
 _AMBIGUOUS = "different pictures have its name: "
 _RENAME = "Remove the files that are not meant, or give the table paths that tell them apart"
 # Grey levels, of 255.
@@ -50,11 +49,9 @@ def account_for_images(
     table["detail"] = table["detail"].fillna(files["fault"])
     status = table["status"].copy()
     status[(status == Status.KEPT) & files["key"].isna()] = Status.IMAGE_MISSING.value
-    untold = table["image_id"].isin(image_files.absent | image_files.ambiguous.keys())
-    status[untold] = Status.IMAGE_MISSING.value
-    table.loc[untold, "detail"] = _AMBIGUOUS + table["image_id"][untold].map(image_files.ambiguous).astype(
-        "str"
-    )
+    untold = table["image_id"][table["image_id"].isin(image_files.absent | image_files.ambiguous.keys())]
+    status[untold.index] = Status.IMAGE_MISSING.value
+    table.loc[untold.index, "detail"] = _AMBIGUOUS + untold.map(image_files.ambiguous).astype("str")
     # A DICOM file that cannot be read has no view either, and the first fact is the cause of the second.
     no_view = (status == Status.OTHER_VIEW) & table["view"].isna()
     status[((status == Status.KEPT) | no_view) & files["fault"].notna()] = Status.IMAGE_UNREADABLE.value
@@ -78,9 +75,7 @@ def require_images(table: pd.DataFrame, recipe: Recipe, source: Source) -> None:
             f"No image is left to build from. For {first['image_id']}, {first['detail']}. {_RENAME}."
         )
     if len(missing):
-        remedy = (
-            "Then build again" if source.unreadable_archives else "Put the images or their archives there"
-        )
+        remedy = "Then build again" if source.unreadable_archives else "Put the images or archives there"
         raise DataError(
             f"None of the cohort's {len(missing):,} images is under {source.root}; the first would be named "
             f"{missing['image_id'].iloc[0]}, with an image suffix.{source.why_unseen()}"
@@ -104,11 +99,8 @@ def image_notices(
         return described[(theirs != ours).any(axis=1)]
 
     def detailed(opening: str) -> pd.Series:
-        return (
-            table["detail"][table["detail"].str.startswith(opening)]
-            .str.removeprefix(opening)
-            .drop_duplicates()
-        )
+        details = table["detail"][table["detail"].str.startswith(opening)]
+        return details.str.removeprefix(opening).drop_duplicates()
 
     described = copies["image_id"] + " is " + copies["detail"]
     # An image that stands in for its own patient is filed under nobody.
@@ -116,67 +108,52 @@ def image_notices(
     absent = _absent_archives(recipe, source).rstrip(".") if len(missing) else ""
     cases = {
         Status.IMAGE_MISSING.value: (
-            "[image of the cohort is|images of the cohort are]",
-            "not under the source" + (f".{absent}" if absent else ""),
             missing["image_id"],
+            f"image[|s] of the cohort [is|are] not under the source{absent and '.'}{absent}",
         ),
         "image_ambiguous": (
-            "[image is|images are]",
-            f"left out, because several different pictures have [its|their] name. {_RENAME}",
             detailed(_AMBIGUOUS),
+            "[image is|images are] left out, because several different pictures have [its|their] name. "
+            + _RENAME,
         ),
         "labels_contradict": (
-            "[picture is|pictures are]",
-            "left out, because one copy is labelled as ill and another as not",
             detailed(CONTRADICTED),
+            "[picture is|pictures are] left out, because one copy is labelled as ill and another as not",
         ),
         Status.IMAGE_UNREADABLE.value: (
-            "[image|images]",
-            "could not be read",
             unreadable["source_path"] + ": " + unreadable["detail"],
+            "image[|s] could not be read",
         ),
-        Status.DUPLICATE.value: (
-            "[image repeats|images repeat]",
-            "another exactly, which was kept once",
-            described,
-        ),
+        Status.DUPLICATE.value: (described, "image[ repeats|s repeat] another exactly, which was kept once"),
         "duplicate_other_patient": (
-            "[repeated image is|repeated images are]",
-            "filed under two patients, who may be one person",
             copies_with_other(["patient_id"]).drop(unidentified, errors="ignore"),
+            "repeated [image is|images are] filed under two patients, who may be one person",
         ),
         "duplicate_other_labels": (
-            "[repeated image has|repeated images have]",
-            "other labels than the copy that was kept",
             copies_with_other(list(corpus.schema.names)),
+            "repeated [image has|images have] other labels than the copy that was kept",
         ),
         "archive_unopened": (
-            "[archive|archives]",
-            "could not be opened, and may hold the missing images",
-            pd.Series(list(source.unreadable_archives.values()) if len(missing) else []),
+            list(source.unreadable_archives.values()) if len(missing) else [],
+            "archive[|s] could not be opened, and may hold the missing images",
         ),
         "image_flat": (
-            "[image has|images have]",
-            f"almost no contrast (under {_LEAST_CONTRAST} grey levels), and may be blank or badly exported",
             files["source_path"][files["contrast"] < _LEAST_CONTRAST],
+            f"[image has|images have] almost no contrast (under {_LEAST_CONTRAST} grey levels), and may be "
+            "blank or badly exported",
         ),
         "polarity_in_doubt": (
-            "[DICOM file has|DICOM files have]",
-            "a presentation shape or table that disagrees with the PhotometricInterpretation. It was "
-            "followed; check that bone is white",
             files["source_path"][files["polarity_in_doubt"]],
+            "DICOM [file has|files have] a presentation shape or table that disagrees with the "
+            "PhotometricInterpretation. It was followed; check that bone is white",
         ),
         "impossible_age_tag": (
-            "[DICOM file has|DICOM files have]",
-            f"an age under {recipe.youngest_age}, the recipe's `youngest_age`. The age there is unknown",
             files["source_path"][files["age"].notna() & kept["age"].isna()],
+            f"DICOM [file has|files have] an age under {recipe.youngest_age}, the recipe's `youngest_age`. "
+            "The age there is unknown",
         ),
     }
-    return [
-        Notice(code, len(rows), f"{subject} {rest}", tuple(rows.iloc[:_EXAMPLES]))
-        for code, (subject, rest, rows) in cases.items()
-        if len(rows)
-    ]
+    return [notice for code, case in cases.items() for notice in Notice.of(code, *case)]
 
 
 def _absent_archives(recipe: Recipe, source: Source) -> str:

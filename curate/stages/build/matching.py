@@ -10,6 +10,7 @@ import pandas as pd
 
 from curate.corpora.identifiers import IMAGE_SUFFIXES
 from curate.corpora.listings.paths import is_mask
+from curate.models.pixels import decode_grey
 
 _SUFFIXES = re.compile(IMAGE_SUFFIXES)
 _NOT_DICOM = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".jp2")
@@ -34,9 +35,8 @@ class Wanted:
     """False where every picture lies in a folder named like one of masks, and so none is a mask."""
 
     def __post_init__(self) -> None:
-        self._ids = {
-            self.names.get(each, each): each for each in (*self.always, *self.if_dicom, *self.listed)
-        }
+        every = (*self.always, *self.if_dicom, *self.listed)
+        self._ids = {self.names.get(each, each): each for each in every}
         self._depths = sorted({name.count("/") + 1 for name in self._ids}, reverse=True)
 
     def listed_id(self, path: str) -> str | None:
@@ -47,10 +47,9 @@ class Wanted:
 
     def image_id(self, path: str) -> str | None:
         """`listed_id`, if that image is wanted. A mask often has its film's name."""
-        image = self.listed_id(path)
-        if image is None or (
-            self.beside_masks and is_mask(path) and not is_mask(self.paths.get(image, image))
-        ):
+        if (image := self.listed_id(path)) is None:
+            return None
+        if self.beside_masks and is_mask(path) and not is_mask(self.paths.get(image, image)):
             return None
         return image if image in self.always or (image in self.if_dicom and may_be_dicom(path)) else None
 
@@ -99,7 +98,7 @@ def _stem(path: str) -> str:
 
 def _alike(*pngs: bytes) -> bool:
     """A reduced copy may have been squeezed to a square, or cropped to one."""
-    whole = [cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE) for png in pngs]
+    whole = list(map(decode_grey, pngs))
     side = min(_SIDE, *(min(each.shape) for each in whole))
     for pair in (whole, list(map(_central_square, whole))):
         a, b = (cv2.resize(each, (side, side), interpolation=cv2.INTER_AREA).ravel() for each in pair)

@@ -6,6 +6,7 @@ index's own hash.
 """
 
 import hashlib
+import io
 import shutil
 import zlib
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ from curate.files import partial_path, write_atomically
 from curate.images.decode import decode
 from curate.images.limits import Unreadable, check_file_size
 from curate.images.making import border_statistics
-from curate.images.normalise import contrast, encode_png, normalise, pixel_hash, thumbnail
+from curate.images.normalise import THUMBNAIL_SIDE, contrast, encode_png, normalise, pixel_hash, thumbnail
 from curate.images.picture import PIXEL_METHOD
 from curate.images.source import SourceFile
 from curate.schema import MAKING
@@ -103,9 +104,8 @@ class PixelCache:
                     place = {"start": pack.tell(), "length": len(png), "crc": zlib.crc32(png)}
                     entries.append({"key": job.key, **entry, **place})
                     pack.write(png)
-            sink = pa.BufferOutputStream()
-            pq.write_table(pa.Table.from_pylist(entries, _INDEX), sink)
-            index = sink.getvalue().to_pybytes()
+            pq.write_table(pa.Table.from_pylist(entries, _INDEX), sink := io.BytesIO())
+            index = sink.getvalue()
             temporary.replace(self._pack(_name(index)))
         finally:
             temporary.unlink(missing_ok=True)
@@ -148,19 +148,16 @@ class PixelCache:
         self._pack(name).unlink(missing_ok=True)
 
     def _transcode_one(self, job: Job) -> tuple[dict[str, object], bytes]:
+        content = None
         try:
-            content = _content(job)
+            picture = decode(content := _content(job), self.size)
         except Unreadable as error:
             # Unlike a file that does not decode, one that cannot be read may be mended by a permission.
-            return {"fault": str(error), "try_again": isinstance(job.content, SourceFile)}, b""
-        source_sha256 = hashlib.sha256(content).hexdigest()
-        try:
-            picture = decode(content, self.size)
-        except Unreadable as error:
-            return {"fault": str(error), "try_again": False}, b""
+            try_again = content is None and isinstance(job.content, SourceFile)
+            return {"fault": str(error), "try_again": try_again}, b""
         pixels = normalise(picture, self.size)
         entry: dict[str, object] = {
-            "source_sha256": source_sha256,
+            "source_sha256": hashlib.sha256(content).hexdigest(),
             "pixel_sha256": pixel_hash(pixels),
             "thumbnail": thumbnail(pixels),
             "contrast": contrast(pixels),
@@ -184,6 +181,10 @@ class CachedImages:
 
     def load(self, image_ids: Sequence[str]) -> list[bytes]:
         return self.cache.read(self.entries.loc[image_ids])
+
+    def thumbnails(self, image_ids: pd.Series) -> np.ndarray:
+        pixels = b"".join(self.entries.loc[image_ids, "thumbnail"])
+        return np.frombuffer(pixels, np.uint8).reshape(-1, THUMBNAIL_SIDE**2)
 
     def shard_numbers(self, image_ids: pd.Series) -> np.ndarray:
         return fill_shards(self.entries.loc[image_ids, "length"].tolist())

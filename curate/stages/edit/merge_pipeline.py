@@ -41,18 +41,13 @@ class Merger:
         checks = check_harmonised(merged.table, merged.schema)()
         require_passed(checks, listed(self.datasets), "Run `curate validate` on each, and build it again.")
         reason = "A merge does no balancing of its own: each source's rows are as its build left them."
-        balance = Balancing(
-            method="none", applied=False, reason=reason, majority_ratio=settings.majority_ratio
-        )
+        balance = Balancing(method="none", applied=False, reason=reason, majority_ratio=1)
         measured = BuildSummary(notices=merged.notices, validation=checks, balance=balance)
         cohort, local = Cohort(merged.schema, settings), {"merged": folders, "inputs": inputs}
-        images = (
-            None
-            if settings.labels_only
-            else StoredImages({f"{name}/": each for name, each in self.datasets.items()})
-        )
+        prefixed = {f"{name}/": each for name, each in self.datasets.items()}
+        images = None if settings.labels_only else StoredImages(prefixed)
         ledger, tables = as_ledger(merged.table, cohort), merge_treatments(self.datasets)
-        self.writer.write(Contents(ledger, cohort, images, described, measured, dict(local), tables))
+        self.writer.write(Contents(ledger, cohort, images, described, measured, local, tables))
         return True
 
     def _settings(self) -> BuildSettings:

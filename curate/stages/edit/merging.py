@@ -13,7 +13,6 @@ from curate.files import hash_values
 from curate.schema import (
     FILE_FACTS,
     IN_DATASET,
-    NO_FINDING,
     SOURCE,
     SPLITS,
     Attribute,
@@ -25,13 +24,12 @@ from curate.schema import (
 from curate.store import CuratedDataset
 from curate.store.decisions import CORRECTIONS
 from curate.store.identity import HASHES
-from curate.vocabulary import name_of, vocabulary
+from curate.vocabulary import name_of, normal_among, vocabulary
 
 _IDS = ("image_id", "patient_id", "study_id")
 _REVIEWED = ("reviewed", "simulated review")
 # What a merge makes of a row that its source had pruned.
 _PRUNED_THERE = Status.EXCLUDED_BY_SOURCE.value
-_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def merge_rows(
         table.loc[~held_out & (table["split"] == "test"), "split"] = "validation"
         table.loc[held_out, "split"] = "test"
         table.loc[held_out & (table["status"] == Status.BALANCED_OUT), "status"] = Status.KEPT.value
-    normal = next((finding.name for finding in findings if name_of(finding.name) == NO_FINDING), None)
+    normal = normal_among(finding.name for finding in findings)
     schema = Schema(findings=tuple(findings), normal=normal, attributes=tuple(attributes))
     kept_as = _drop_copies(table, datasets)
     _prefer_reviewed(table, kept_as, _corrected(datasets, names), schema)
@@ -90,9 +88,8 @@ def _findings(
         for finding in dataset.schema.findings:
             # One dataset may keep apart what the vocabulary takes for synonyms.
             key = name_of(finding.name) if name_of(finding.name) not in dataset.schema.names else finding.name
-            names[source][finding.name] = found.setdefault(
-                key, finding.model_copy(update={"name": earlier.get(key, finding.name)})
-            ).name
+            found.setdefault(key, finding.model_copy(update={"name": earlier.get(key, finding.name)}))
+            names[source][finding.name] = found[key].name
     return list(found.values()), names
 
 
@@ -158,9 +155,8 @@ def _drop_copies(table: pd.DataFrame, datasets: Mapping[str, CuratedDataset]) ->
     copies = table.index[(kept_as != table.index) & (table["status"] != _PRUNED_THERE)]
     originals = table.loc[kept_as[copies]].set_axis(copies)
     pruned = originals["status"] == _PRUNED_THERE
-    table.loc[copies, "detail"] = originals["detail"].where(
-        pruned, "the same picture as " + originals["image_id"]
-    )
+    repeated = "the same picture as " + originals["image_id"]
+    table.loc[copies, "detail"] = originals["detail"].where(pruned, repeated)
     table.loc[copies, "status"] = originals["status"].where(pruned, Status.DUPLICATE.value)
     return kept_as
 
@@ -194,9 +190,8 @@ def _prefer_reviewed(
                 table.at[kept, name] = value
         table.at[kept, "label_source"], reviewed[kept] = table.at[copy, "label_source"], True
     if schema.normal:
-        table.loc[
-            reviewed & any_is(table, schema.diseases, 1) & any_is(table, (schema.normal,), 1), schema.normal
-        ] = 0
+        overridden = any_is(table, schema.diseases, 1) & any_is(table, (schema.normal,), 1)
+        table.loc[reviewed & overridden, schema.normal] = 0
 
 
 def _notices(
@@ -209,14 +204,11 @@ def _notices(
     described = table.loc[copies, "image_id"] + " is " + table.loc[copies, "detail"]
     names = list(schema.names)
     differ = table.loc[copies, names].ne(originals[names]).fillna(False).any(axis=1)
-    person = (
-        table["patient_id"]
-        .map(dict(zip(table.loc[copies, "patient_id"], originals["patient_id"], strict=True)))
-        .astype("str")
-    )
+    same_person = dict(zip(table.loc[copies, "patient_id"], originals["patient_id"], strict=True))
+    person = table["patient_id"].map(same_person).astype("str").fillna(table["patient_id"])
     in_dataset = table[table["status"].isin(IN_DATASET)]
     straddling = pd.Series(False, index=in_dataset.index)
-    for same in (own_patient, person.fillna(table["patient_id"])):
+    for same in (own_patient, person):
         groups = in_dataset.groupby(same[in_dataset.index])
         straddling |= (groups["split"].transform("nunique") > 1) & (groups[SOURCE].transform("nunique") > 1)
     cases = {
@@ -228,7 +220,7 @@ def _notices(
         ),
     }
     return [
-        Notice(code, len(rows), f"[image has|images have] {text}", tuple(rows[:_EXAMPLES]))
+        notice
         for code, (text, rows) in cases.items()
-        if len(rows)
+        for notice in Notice.of(code, rows, f"[image has|images have] {text}")
     ]

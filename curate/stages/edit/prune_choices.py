@@ -77,10 +77,8 @@ class Chooser:
         """
         audit = self._audit()
         in_train = self._left.index[(self._left["split"] == "train") & (self._left["status"] == Status.KEPT)]
-        labels = audit.table("labels")
-        labels = labels[
-            labels["image_id"].isin(in_train.difference(stored_readings(self.dataset)["image_id"]))
-        ]
+        labels, unread = audit.table("labels"), in_train.difference(stored_readings(self.dataset)["image_id"])
+        labels = labels[labels["image_id"].isin(unread)]
         worst = labels.sort_values(["doubt", "image_id"], ascending=[False, True], kind="stable")
         worst = worst.drop_duplicates("image_id").head(count)
         if len(worst) < count:
@@ -92,18 +90,14 @@ class Chooser:
 
         positive = self.rows.loc[in_train, list(schema.names)].eq(1).fillna(False).astype(bool)
         lost, before = positive.loc[worst["image_id"]].sum(), positive.sum()
-        heavy = [
-            f"{schema.title(n)} ({lost[n]:,} of {before[n]:,})"
-            for n in lost.index[lost > _HEAVY_LOSS * before]
-        ]
-        if heavy:
+        heavy = lost.index[lost > _HEAVY_LOSS * before]
+        if losses := [f"{schema.title(name)} ({lost[name]:,} of {before[name]:,})" for name in heavy]:
             self.warnings.append(
-                f"This takes many of train's positives for {listed(heavy, 5)}. To keep the right ones, "
+                f"This takes many of train's positives for {listed(losses, 5)}. To keep the right ones, "
                 "have readers judge them with `curate review`."
             )
-        if weak := [
-            name for name in worst["finding"].unique() if audit.summary.findings[name].trust == "weak"
-        ]:
+        probes = audit.summary.findings
+        if weak := [name for name in worst["finding"].unique() if probes[name].trust == "weak"]:
             self.warnings.append(
                 f"The audit's model is weak for {listed(map(schema.title, weak), 5)}: its doubts say little."
             )
@@ -116,9 +110,8 @@ class Chooser:
             return pd.Series(dtype="str")
         ends = tuple(images.get_indexer(sides[side]) for side in sides)
         _, groups = connected_components(coo_array(([1] * len(sides), ends), shape=(len(images),) * 2))
-        members = pd.DataFrame({"group": groups, "image_id": images}).join(
-            self._left, on="image_id", how="inner"
-        )
+        members = pd.DataFrame({"group": groups, "image_id": images}).sort_values("image_id")
+        members = members.join(self._left, on="image_id", how="inner")
         rows = self.dataset.rows().set_index("image_id").loc[members["image_id"]].set_axis(members.index)
         # An image that stands in for its own patient or study says nothing about either.
         named = rows[["patient_id", "study_id"]].ne(members["image_id"], axis=0)
@@ -129,11 +122,7 @@ class Chooser:
             "later": members["split"].map(SPLITS.index),
             "is_kept": members["status"] == Status.KEPT,
         }
-        members = (
-            members.sort_values("image_id")
-            .assign(**merits)
-            .sort_values(list(merits), ascending=False, kind="stable")
-        )
+        members = members.assign(**merits).sort_values(list(merits), ascending=False, kind="stable")
         stays = members.groupby("group")["image_id"].transform("first").set_axis(members["image_id"])
         return stays[stays != stays.index]
 

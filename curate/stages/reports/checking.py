@@ -5,13 +5,13 @@ labelled, if the corpus has any. Both judge the labels as the corpus gave them, 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, get_type_hints
 
 import pandas as pd
 
 from curate.errors import DataError
 from curate.evidence.reports import CheckedFinding, ReportsSummary, Tally
-from curate.progress import progress_bar
+from curate.progress import track
 from curate.schema import IN_DATASET, NO_FINDING, UNCERTAIN, Schema, Status
 from curate.stages.reports.labelling import read_by_rules
 from curate.stages.reports.rules import Label, ReportLabels, readable_findings
@@ -21,14 +21,6 @@ from curate.store import CuratedDataset
 from curate.vocabulary import describe, name_of
 
 PHYSICIAN = "physician"
-_COLUMN_TYPES = {
-    "image_id": "str",
-    "finding": "str",
-    "given": "int8",
-    "report_label": "int8",
-    "sentence": "str",
-    "doubt": "float64",
-}
 
 
 class Contradiction(NamedTuple):
@@ -62,33 +54,27 @@ def check(dataset: CuratedDataset) -> Check:
             f"classifier can check them only where some rows have the label_source '{PHYSICIAN}' and "
             "others do not."
         )
-    return _check_by_classifier(
-        reports, Reports.of(dataset.folder, ledger[teaches], "report"), dataset.schema
-    )
+    teaching = Reports.of(dataset.folder, ledger[teaches], "report")
+    return _check_by_classifier(reports, teaching, dataset.schema)
 
 
 def _conclude(reports: Reports, found: list[Contradiction], **measured: object) -> Check:
-    table = pd.DataFrame(found, columns=list(_COLUMN_TYPES)).astype(_COLUMN_TYPES)
+    types = get_type_hints(Contradiction) | {"given": "int8", "report_label": "int8"}
+    table = pd.DataFrame(found, columns=list(types)).astype(types)
     totals = {
         "images": len(reports.table),
         "set_aside": reports.counts(),
         "contradictions": len(table),
         "contradicted_images": table["image_id"].nunique(),
     }
-    order = table.sort_values(
-        ["doubt", "image_id", "finding"], ascending=[False, True, True], ignore_index=True
-    )
-    return Check(ReportsSummary.model_validate(measured | totals), order)
+    table = table.sort_values(["doubt", "image_id", "finding"], ascending=[False, True, True])
+    return Check(ReportsSummary.model_validate(measured | totals), table.reset_index(drop=True))
 
 
 def _tally(given: pd.Series, differs: pd.Series) -> Tally:
     wrong = given[differs[given.index]]
-    return Tally(
-        checked=len(given),
-        positives=int(given.sum()),
-        denied=int((wrong == 1).sum()),
-        missed=int((wrong == 0).sum()),
-    )
+    denied, missed = int(wrong.sum()), int((wrong == 0).sum())
+    return Tally(checked=len(given), positives=int(given.sum()), denied=denied, missed=missed)
 
 
 def _definite(rows: pd.DataFrame, finding: str) -> pd.Series:
@@ -106,25 +92,19 @@ def _check_by_rules(reports: Reports, schema: Schema) -> Check:
     findings, found = {}, []
     for finding, topic in topics.items():
         given, differs, unsupported = labelled[finding], [], 0
-        for image_id, value, labels in zip(
-            rows["image_id"][given.index], given, read[given.index], strict=True
-        ):
+        for row, value, labels in zip(given.index, given, read[given.index], strict=True):
             label = labels.findings.get(topic)
             differs.append(label is not None and label.value == 1 - value)
             if differs[-1]:
-                doubt = _doubt(topic, labels, label)
+                image_id, doubt = rows.at[row, "image_id"], _doubt(topic, labels, label)
                 found.append(Contradiction(image_id, finding, value, label.value, label.sentence, doubt))
             elif value == 1 and (label is None or label.value == UNCERTAIN):
                 unsupported += 1
         tally = _tally(given, pd.Series(differs, given.index))
         findings[finding] = CheckedFinding(**dict(tally), unsupported=unsupported)
+    others = [name for name in labelled if name not in topics]
     return _conclude(
-        reports,
-        found,
-        method="rules",
-        checked_images=len(read),
-        findings=findings,
-        not_checked=[name for name in labelled if name not in topics],
+        reports, found, method="rules", checked_images=len(read), findings=findings, not_checked=others
     )
 
 
@@ -139,24 +119,18 @@ def _check_by_classifier(reports: Reports, teaching: Reports, schema: Schema) ->
     by_physician = rows["label_source"] == PHYSICIAN
     opinion = SecondOpinion(teaching.readable, reports.readable)
     findings, found = {}, []
-    with progress_bar("Training", len(schema.names), "findings") as advance:
-        for finding in schema.names:
-            given = _definite(rows, finding)
-            held_out, checked = given[by_physician], given[~by_physician]
-            if len(checked) and opinion.learn(_definite(lessons, finding)):
-                margins = opinion.margins()[given.index]
-                differs = (margins > 0) != (given == 1)
-                for row, value in checked[differs].items():
-                    against_health = finding == schema.normal and value == 1
-                    sentence = opinion.weightiest_sentence(row, against=against_health)
-                    doubt = abs(margins[row]) / (1 + abs(margins[row]))
-                    found.append(
-                        Contradiction(rows.at[row, "image_id"], finding, value, 1 - value, sentence, doubt)
-                    )
-                findings[finding] = CheckedFinding(
-                    **dict(_tally(checked, differs)), held_out=_tally(held_out, differs)
-                )
-            advance(1)
+    for finding in track(schema.names, "Training", len(schema.names), "findings"):
+        given = _definite(rows, finding)
+        held_out, checked = given[by_physician], given[~by_physician]
+        if len(checked) and opinion.learn(_definite(lessons, finding)):
+            margins = opinion.margins()[given.index]
+            differs = (margins > 0) != (given == 1)
+            for row, value in checked[differs].items():
+                sentence = opinion.weightiest_sentence(row, against=finding == schema.normal and value == 1)
+                image_id, doubt = rows.at[row, "image_id"], abs(margins[row]) / (1 + abs(margins[row]))
+                found.append(Contradiction(image_id, finding, value, 1 - value, sentence, doubt))
+            tally = _tally(checked, differs)
+            findings[finding] = CheckedFinding(**dict(tally), held_out=_tally(held_out, differs))
     if not findings:
         raise DataError(
             f"{reports.origin} has too few physician-labelled reports to train on: a finding needs "

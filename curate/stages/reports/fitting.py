@@ -45,10 +45,9 @@ def fit(
 
     classifier = classifier_type(settings.model)(replace(settings, classes=classes, language=language))
     require_free(out)
+    lessons, checks = _examples(training, classes), _examples(validation, classes)
     started = time.perf_counter()
-    chosen = classifier.fit(
-        _examples(training, classes), _examples(validation, classes), list(unlabelled["text"])
-    )
+    chosen = classifier.fit(lessons, checks, list(unlabelled["text"]))
     seconds = time.perf_counter() - started
     model = remember(classifier, [*training["text"], *validation["text"]])
 

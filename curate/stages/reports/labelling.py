@@ -6,10 +6,10 @@ import pandas as pd
 
 from curate.errors import DataError
 from curate.files import atomic_path
-from curate.progress import progress_bar
+from curate.progress import track
 from curate.schema import NO_FINDING
 from curate.spreadsheet import guarded
-from curate.stages.reports.rules import ReportLabels, is_english, label_report, readable_findings
+from curate.stages.reports.rules import is_english, label_report, readable_findings
 from curate.stages.reports.saving import SavedModel
 from curate.stages.reports.scoring import score
 from curate.stages.reports.sources import Reports
@@ -37,12 +37,8 @@ def _set_aside_unreadable(reports: Reports, model: SavedModel | None) -> None:
 
 def read_by_rules(texts: pd.Series) -> pd.Series:
     """The `ReportLabels` of each text."""
-    found: dict[str, ReportLabels] = {}
     distinct = texts.unique().tolist()
-    with progress_bar("Reading", len(distinct), "reports") as advance:
-        for text in distinct:
-            found[text] = label_report(text)
-            advance(1)
+    found = {text: label_report(text) for text in track(distinct, "Reading", len(distinct), "reports")}
     return pd.Series([found[text] for text in texts.tolist()], texts.index, dtype=object)
 
 
@@ -63,9 +59,8 @@ def label_table(reports: Reports, model: SavedModel | None) -> pd.DataFrame:
     for finding in readable_findings():
         labels = [findings.get(finding) for findings in found]
         columns[finding] = pd.Series([label and label.value for label in labels], texts.index, "Int8")
-        reasons[f"{finding}_sentence"] = pd.Series(
-            [label and label.sentence for label in labels], texts.index, "str"
-        )
+        sentences = [label and label.sentence for label in labels]
+        reasons[f"{finding}_sentence"] = pd.Series(sentences, texts.index, "str")
     table = pd.DataFrame({**columns, **reasons, "set_aside": reports.set_aside}, reports.table.index)
     # The paper's findings keep the places where programs expect them, and the others follow.
     others = [name for name in readable_findings() if name not in paper_schema().names]
@@ -86,11 +81,6 @@ def evaluate(reports: Reports, label: str, model: SavedModel | None) -> dict[str
     texts = reports.readable[truth != ""]
     if texts.empty:
         raise DataError(f"No report of {reports.origin} has a label in {label!r}. Check the column's name.")
-    counts = {
-        "rows": len(reports.table),
-        "set_aside": reports.counts(),
-        "unlabelled": len(truth) - len(texts),
-    }
     named = name_of(label)
     disease = named if not model and named != NO_FINDING and named in readable_findings() else None
     if model:
@@ -112,16 +102,15 @@ def evaluate(reports: Reports, label: str, model: SavedModel | None) -> dict[str
     merged_into = None if (truth == "uncertain").any() else "normal" if disease else "abnormal"
     merged = int((answers == "uncertain").sum()) if merged_into else 0
     answers = answers.replace("uncertain", merged_into or "uncertain")
+    ranking = (probabilities.to_numpy(), probabilities.columns) if model else ()
     return {
-        **counts,
+        "rows": len(reports.table),
+        "set_aside": reports.counts(),
+        "unlabelled": len(reports.readable) - len(texts),
         "target": disease or "triage",
         "seen_in_training": len(texts) - len(answers),
         "uncertain_answers": {"count": merged, "scored_as": merged_into} if merged else None,
-        **(
-            score(truth, answers, probabilities.to_numpy(), probabilities.columns)
-            if model
-            else score(truth, answers)
-        ),
+        **score(truth, answers, *ranking),
     }
 
 

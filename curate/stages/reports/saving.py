@@ -22,7 +22,7 @@ from curate.files import hash_file, write_atomically
 from curate.stages.reports.classifiers import Classifier, Settings, classifier_type
 from curate.stages.reports.splitting import hash_fractions
 from curate.store import migrate
-from curate.store.checksums import SEAL, require_seal, seal
+from curate.store.checksums import seal, unseal
 from curate.store.evidence import as_json
 from curate.version import __version__
 
@@ -74,9 +74,7 @@ def require_free(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
-def save_model(
-    model: SavedModel, training: dict[str, object], folder: Path, plot: bytes | None = None
-) -> None:
+def save_model(model: SavedModel, training: dict[str, object], folder: Path, plot: bytes | None) -> None:
     weights = folder / f"weights-{uuid.uuid4().hex[:8]}"
     weights.mkdir(parents=True)
     model.classifier.save(weights)
@@ -107,26 +105,21 @@ def load_model(folder: Path) -> SavedModel:
     for name, checksum in description.checksums.items():
         if not (weights / name).is_file() or hash_file(weights / name) != checksum:
             raise DataError(f"{weights / name} is missing or damaged. Restore it, or train the model again.")
-    classifier = classifier_type(description.settings.model).load(description.settings, weights)
+    classifier = classifier_type(description.settings.model)(description.settings)
+    classifier.load(weights)
     return SavedModel(classifier, load_file(weights / _SEEN)["hashes"])
 
 
 def _describe(folder: Path) -> _Description:
     path = folder / DESCRIPTION
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(content := path.read_bytes())
         if fields["format"] != FORMAT:
             raise ValueError(fields["format"])
-        if fields["format_version"] > FORMAT_VERSION:
-            raise DataError(
-                f"{path} is in format {fields['format_version']}, and this curate reads formats up to "
-                f"{FORMAT_VERSION}. Upgrade curate; nothing was changed. If no later release wrote it, it is "
-                "damaged: restore it, or train into another folder."
-            )
-        require_seal(fields)
-        fields.pop(SEAL, None)
+        repair = "restore it, or train into another folder"
+        migrate.require_known_format(path, fields["format_version"], FORMAT_VERSION, repair)
         migrate.require_consistent_classifier(fields)
-        return _Description.model_validate(fields)
+        return _Description.model_validate(unseal(content))
     except (ValueError, KeyError, TypeError) as error:
         raise DataError(
             f"{path} is damaged or was not written by curate. Restore it, or train into another folder."

@@ -7,6 +7,9 @@ import numpy as np
 
 from curate.stages.reports.sources import CLASSES
 
+# As scikit-learn's report names them.
+_ALL, _REPORTED = "weighted avg", ("precision", "recall", "f1-score", "support")
+
 
 class Metrics(TypedDict):
     reports: int
@@ -32,39 +35,25 @@ def score(
 ) -> Scores:
     """Score class names. `probabilities` has a column for each of `model_classes`; AUROC is None without."""
     # Imported here, so that labelling by rules starts without it.
-    from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, roc_auc_score
+    from sklearn.metrics import classification_report, roc_auc_score
 
     actual, answers = np.asarray(truth, dtype=object), np.asarray(predicted, dtype=object)
     classes = [name for name in CLASSES if name in actual or name in answers]
-    precision, recall, f1, reports = precision_recall_fscore_support(
-        actual, answers, labels=classes, zero_division=0
-    )
+    report = classification_report(actual, answers, labels=classes, zero_division=0, output_dict=True)
     auroc = {
         name: float(roc_auc_score(actual == name, probabilities[:, column]))
         for column, name in enumerate(model_classes)
         if probabilities is not None and 0 < (actual == name).sum() < len(actual)
     }
-    weights = {name: int(count) for name, count in zip(classes, reports, strict=True)}
-    confusion = confusion_matrix(actual, answers, labels=CLASSES)
-    return {
-        "reports": len(actual),
-        "precision": float(np.average(precision, weights=reports)),
-        "recall": float(np.average(recall, weights=reports)),
-        "f1": float(np.average(f1, weights=reports)),
-        "auroc": float(np.average(list(auroc.values()), weights=[weights[n] for n in auroc]))
-        if auroc
-        else None,
-        "classes": {
-            name: {
-                "reports": weights[name],
-                "precision": float(precision[row]),
-                "recall": float(recall[row]),
-                "f1": float(f1[row]),
-                "auroc": auroc.get(name),
-                "labelled_as": {
-                    other: int(confusion[CLASSES.index(name), CLASSES.index(other)]) for other in classes
-                },
-            }
-            for row, name in enumerate(classes)
-        },
-    }
+    sizes = [report[name]["support"] for name in auroc]
+    auroc |= {_ALL: float(np.average(list(auroc.values()), weights=sizes))} if auroc else {}
+
+    def metrics(name: str) -> Metrics:
+        precision, recall, f1, reports = (report[name][key] for key in _REPORTED)
+        return Metrics(reports=int(reports), precision=precision, recall=recall, f1=f1, auroc=auroc.get(name))
+
+    def labelled_as(name: str) -> dict[str, int]:
+        return {other: int((answers[actual == name] == other).sum()) for other in classes}
+
+    by_class = {name: ClassScores(**metrics(name), labelled_as=labelled_as(name)) for name in classes}
+    return Scores(**metrics(_ALL), classes=by_class)

@@ -76,7 +76,7 @@ _LONGEST_POINTER = 200
 
 def body(report: str) -> str:
     """The findings and impression, with or without their headings, but not the history and the like."""
-    report = _MAY_BE_A_HEADING.sub(_mended, _ESCAPED_LINE_BREAK.sub("\n", report))
+    report = _MAY_BE_A_HEADING.sub(lambda words: _as_heading(words[0]), _ESCAPED_LINE_BREAK.sub("\n", report))
     headings = list(_headings(report))
     if not headings:
         return report.strip()
@@ -90,21 +90,14 @@ def body(report: str) -> str:
     begun = False
     for kind, text in sections:
         begun = begun or (kind in _READ and bool(text))
-        if (
-            kind in _READ
-            or (kind == "title" and "findings" not in reported)
-            or (kind == "draft" and not reported)
-        ):
+        stands_in = (kind == "title" and "findings" not in reported) or (kind == "draft" and not reported)
+        if kind in _READ or stands_in:
             parts.append(text)
         elif kind == "method" and (begun or "findings" not in reported):
             parts.append(_after(_LINE_OR_SENTENCE_END.search(text), text))
         elif not reported or (kind == "history" and "findings" not in reported):
             parts.append(_after_opening(text, ends_with_its_line=not reported))
     return "\n\n".join(part for part in parts if part)
-
-
-def _mended(words: re.Match[str]) -> str:
-    return _as_heading(words[0])
 
 
 @lru_cache(maxsize=10_000)

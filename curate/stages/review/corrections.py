@@ -53,9 +53,8 @@ def decide(review: Review, population: Population, min_readers: int, all_splits:
     split_opinion = labels["keep"].map(len) > 0
     too_few = ~split_opinion & (labels["readers"] < min_readers)
     conflict = split_opinion | _normal_beside_disease(labels, ~split_opinion & ~too_few, population)
-    held = (
-        ~conflict & ~too_few & (labels["sample"] == QUEUE) & (labels["split"] != "train") & (not all_splits)
-    )
+    queued_outside_train = (labels["sample"] == QUEUE) & (labels["split"] != "train")
+    held = ~conflict & ~too_few & queued_outside_train & (not all_splits)
     return Decision(labels[~(conflict | too_few | held)], labels[held], labels[too_few], labels[conflict])
 
 
@@ -81,31 +80,24 @@ def _normal_beside_disease(labels: pd.DataFrame, agreed: pd.Series, population: 
     for label in labels[agreed].itertuples():
         after.at[label.image_id, label.finding] = label.value
     diseased = after.index[(after[list(population.schema.diseases)] == 1).any(axis=1)]
-    return (
-        agreed
-        & (labels["finding"] == population.schema.normal)
-        & (labels["value"] == 1)
-        & labels["image_id"].isin(diseased)
-    )
+    made_normal = agreed & (labels["finding"] == population.schema.normal) & (labels["value"] == 1)
+    return made_normal & labels["image_id"].isin(diseased)
+
+
+def _in_dataset(corrections: pd.DataFrame, population: Population) -> pd.Series:
+    has_finding = corrections["finding"].isin(population.schema.names)
+    return has_finding & corrections["image_id"].isin(population.rows.index)
 
 
 def with_former(chosen: pd.DataFrame, earlier: pd.DataFrame, population: Population) -> pd.DataFrame:
     """Add the earlier corrections of images and findings that the dataset lacks, for when they return."""
-    present = earlier["finding"].isin(population.schema.names) & earlier["image_id"].isin(
-        population.rows.index
-    )
-    both = pd.concat(
-        [chosen[list(CORRECTIONS.columns)], earlier[~present & (earlier["sample"] != ESTIMATED)]]
-    )
-    return both.sort_values(LABEL)
+    former = earlier[~_in_dataset(earlier, population) & (earlier["sample"] != ESTIMATED)]
+    return pd.concat([chosen[list(CORRECTIONS.columns)], former]).sort_values(LABEL)
 
 
 def count_corrections(corrections: pd.DataFrame, population: Population) -> CorrectionCounts:
     """Of the corrections whose images and findings are in the dataset."""
-    names = population.schema.names
-    table = corrections[
-        corrections["image_id"].isin(population.rows.index) & corrections["finding"].isin(names)
-    ]
+    table, names = corrections[_in_dataset(corrections, population)], population.schema.names
     table = table.assign(split=population.rows.loc[table["image_id"], "split"].to_numpy())
     estimated, table = table[table["sample"] == ESTIMATED], table[table["sample"] != ESTIMATED]
     return CorrectionCounts(

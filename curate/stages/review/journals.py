@@ -1,6 +1,7 @@
 """Between the page's journal, which knows cases only by key, and the stored verdicts."""
 
 from collections import defaultdict
+from itertools import chain
 from typing import Literal
 
 from pydantic import ValidationError
@@ -9,7 +10,7 @@ from curate.errors import DataError
 from curate.files import hash_values
 from curate.readings.database import ReviewLog, in_order_given
 from curate.readings.finding_words import require_consistent
-from curate.readings.records import Case, Draw, Journal, Opinion, PageVerdict, ReportCheck, Undo, Verdict
+from curate.readings.records import Case, Draw, Journal, Opinion, PageVerdict, Undo, Verdict
 
 
 def load_journal(log: ReviewLog, reader: str, simulated: bool) -> Journal:
@@ -40,7 +41,7 @@ def store_journal(
     log: ReviewLog, journal: Journal, reader: str, simulated: bool, via: Literal["page", "pack", "simulation"]
 ) -> dict[str, int]:
     """Add what is new in a journal, and return how many records of each kind that was."""
-    reader = log.spellings().get(reader.casefold(), reader)
+    reader = log.reader(reader)
     cases = {case.key: case for case in log.all(Case)}
     verdicts = []
     for sent in journal.verdicts:
@@ -51,24 +52,19 @@ def store_journal(
             )
         case = cases[sent.case]
         labels = sent.labels or case.labels
-        context = {"image_id": case.image_id, "labels": labels, "reader": reader, "via": via}
+        context = {"image_id": case.image_id, "labels": labels, "reader": reader, "simulated": simulated}
         try:
             if any(case.labels.get(name, value) != value for name, value in labels.items()):
                 raise ValueError("its labels are not those of its case")
             if sent.answer == "disagree" and log.schema.normal:
                 require_consistent(log.schema, sent.reading or {}, sent.other_findings)
-            verdicts.append(
-                Verdict.model_validate(
-                    {**sent.model_dump(exclude={"case"}), **context, "simulated": simulated}
-                )
-            )
+            fields = sent.model_dump(exclude={"case"})
+            verdicts.append(Verdict.model_validate({**fields, **context, "via": via}))
         except ValueError as error:
             raise DataError(f"Verdict {sent.id} contradicts itself: {first_problem(error)}.") from error
     added = log.add(verdicts)
     own = {verdict.id for verdict in _verdicts_by(log, reader, simulated)}
-    named = {entry.verdict_id for entry in journal.undos} | {
-        entry.verdict_id for entry in journal.report_checks
-    }
+    named = {entry.verdict_id for entries in (journal.undos, journal.report_checks) for entry in entries}
     if foreign := (named | {verdict.id for verdict in verdicts}) - own:
         holders = [
             f", but as {held.reader}'s" for held in log.all(Verdict, id=min(foreign)) if held.reader != reader
@@ -77,11 +73,8 @@ def store_journal(
             f"It refers to verdicts that are not stored as {reader}'s {'simulated' if simulated else 'real'} "
             f"ones{''.join(holders)}. A stored verdict keeps its reader and its marking."
         )
-    return {
-        "verdicts": added,
-        "undos": log.add(journal.undos),
-        "report_checks": log.add(journal.report_checks),
-    }
+    undos, checks = log.add(journal.undos), log.add(journal.report_checks)
+    return {"verdicts": added, "undos": undos, "report_checks": checks}
 
 
 def with_own_ids(
@@ -98,21 +91,11 @@ def with_own_ids(
         stays = verdict_id in own or not (trial or (real and verdict_id in made_up))
         return entry_id if stays else hash_values(entry_id, simulated, trial and reader.casefold())[:32]
 
-    def following(entry: Undo | ReportCheck) -> Undo | ReportCheck:
-        verdict_id = entry.verdict_id
-        return entry.model_copy(
-            update={"id": moved(entry.id, verdict_id), "verdict_id": moved(verdict_id, verdict_id)}
-        )
-
-    return Journal.model_validate(
-        {
-            "verdicts": [
-                sent.model_copy(update={"id": moved(sent.id, sent.id)}) for sent in journal.verdicts
-            ],
-            "undos": map(following, journal.undos),
-            "report_checks": map(following, journal.report_checks),
-        }
-    )
+    fields = journal.model_dump()
+    for entry in chain(*fields.values()):
+        verdict_id = entry.get("verdict_id", entry["id"])
+        entry |= {key: moved(entry[key], verdict_id) for key in ("id", "verdict_id") if key in entry}
+    return Journal.model_validate(fields)
 
 
 def first_problem(error: ValueError) -> str:
@@ -129,4 +112,4 @@ def _as_sent(verdict: Verdict, case: Case) -> PageVerdict:
 
 
 def _verdicts_by(log: ReviewLog, reader: str, simulated: bool) -> list[Verdict]:
-    return log.all(Verdict, reader=log.spellings().get(reader.casefold(), reader), simulated=simulated)
+    return log.all(Verdict, reader=log.reader(reader), simulated=simulated)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -17,30 +16,19 @@ from curate.stages.review.population import Population
 RANDOM_SHARE = 0.1
 
 
-@dataclass(frozen=True)
 class NextFilms:
-    count: int
-    labels: pd.DataFrame
-    doubts: pd.DataFrame
-    """By image and finding, given the readings so far."""
-    read: set[str]
-
-    @classmethod
-    def weigh(cls, population: Population, count: int) -> "NextFilms":
+    def __init__(self, population: Population, count: int) -> None:
         opinions = SecondOpinions.of_last_audit(population.dataset, "--next")
         readings, schema = readings_of(population.dataset, published=opinions.with_panel), population.schema
         model = ReaderModel(opinions, readings.all)
         findings = [name for name in population.focus if name not in opinions.weak] or population.focus
         columns = {name: schema.names.index(name) for name in findings}
         doubts = {name: np.abs(opinions.labels[:, at] - model.chance(at)) for name, at in columns.items()}
-        labels = population.labels[population.focus].dropna(how="all")
-        known = (
-            pd.DataFrame(doubts, opinions.rows["image_id"])
-            .reindex_like(labels)
-            .fillna(0)
-            .where(labels.notna())
-        )
-        return cls(count, labels, known, set(readings.stored["image_id"]))
+        self.count, self.read = count, set(readings.stored["image_id"])
+        self.labels = labels = population.labels[population.focus].dropna(how="all")
+        known = pd.DataFrame(doubts, opinions.rows["image_id"]).reindex_like(labels)
+        self.doubts = known.fillna(0).where(labels.notna())
+        """By image and finding, given the readings so far."""
 
     def draws(self, earlier: Collection[Draw], ticket: Callable[[str], bytes]) -> Iterator[Draw]:
         """`count` new films, or as many as are left."""
@@ -62,7 +50,5 @@ class NextFilms:
 
     def _draw(self, image_id: str, sample: str) -> Draw:
         finding = self.doubts.loc[image_id].idxmax()
-        given = int(self.labels.at[image_id, finding])
-        return Draw(
-            image_id=image_id, sample=sample, finding=finding, given=given, stratum_size=len(self.labels)
-        )
+        given, size = int(self.labels.at[image_id, finding]), len(self.labels)
+        return Draw(image_id=image_id, sample=sample, finding=finding, given=given, stratum_size=size)

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +16,7 @@ from curate.files import PARTIAL_SUFFIX, atomic_path, hash_values
 from curate.privacy import gated
 from curate.privacy.films import painted
 from curate.privacy.pseudonyms import Pseudonyms
-from curate.progress import progress_bar
+from curate.progress import track
 from curate.readings.database import ReviewLog, open_log
 from curate.readings.opinions import read_review
 from curate.readings.records import REVIEW_FORMAT, Case, Imported, Journal, Name, Record, Undo, Verdict
@@ -53,6 +55,24 @@ def require_free(out: Path) -> None:
         raise UsageError(f"{out} already exists, and was left alone. Give --out a new name.")
 
 
+@contextmanager
+def _drafting(out: Path) -> Iterator[Path]:
+    """Yield a folder that becomes `out` when the block ends, as one archive if `out` ends in .zip."""
+    with atomic_path(out) as temporary:
+        draft = temporary.with_suffix(f".files{PARTIAL_SUFFIX}")
+        try:
+            (draft / out.stem / "images").mkdir(parents=True)
+            yield draft / out.stem
+            if out.suffix.lower() == ".zip":
+                Path(shutil.make_archive(str(draft / "archive"), "zip", draft, out.stem)).replace(temporary)
+            else:
+                if out.exists():
+                    out.rmdir()
+                (draft / out.stem).rename(temporary)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
 def write_pack(
     population: Population,
     cases: list[Case],
@@ -62,31 +82,7 @@ def write_pack(
     simulated: bool,
     reports: bool | None,
 ) -> Packed:
-    """Write a folder, or one archive if `out` ends in .zip. Own data's reports go in only if asked for."""
-    with atomic_path(out) as temporary:
-        draft = temporary.with_suffix(f".files{PARTIAL_SUFFIX}")
-        try:
-            counts = _fill(draft / out.stem, population, cases, reader, simulated, reports)
-            if out.suffix.lower() == ".zip":
-                Path(shutil.make_archive(str(draft / "archive"), "zip", draft, out.stem)).replace(temporary)
-            else:
-                if out.exists():
-                    out.rmdir()
-                (draft / out.stem).rename(temporary)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    return counts
-
-
-def _fill(
-    folder: Path,
-    population: Population,
-    cases: list[Case],
-    reader: str | None,
-    simulated: bool,
-    reports: bool | None,
-) -> Packed:
-    (folder / "images").mkdir(parents=True)
+    """The reports of the user's own data go in only if they are asked for."""
     dataset, warnings = gated(population.dataset), []
     found = dataset.films.search([case.image_id for case in cases], full_size=True) if dataset.own else {}
     if withheld := [image_id for image_id, search in found.items() if search.withheld]:
@@ -96,9 +92,7 @@ def _fill(
             "found. `curate review serve` shows every film on this machine."
         )
     if not cases:
-        raise DataError(
-            f"No film of the sample may leave. {warnings[0]}" if warnings else "The sample is empty."
-        )
+        raise DataError(" ".join(["The sample has no film that may leave.", *warnings]))
     image_ids = [case.image_id for case in cases]
     files = [f"images/{number:04}.png" for number in range(1, len(cases) + 1)]
     if reports is None and dataset.own and population.has_reports:
@@ -115,36 +109,27 @@ def _fill(
         picture = picture or Picture(pictures.open_copies().read(image_id) or b"", original=False)
         return Picture(painted(picture.png, search.boxes), picture.original)
 
-    with progress_bar("Packing", len(cases)) as advance:
-        for file, picture in zip(files, Threads(available_cores()).map(passed, image_ids), strict=True):
-            (folder / file).write_bytes(picture.png)
-            originals.append(picture.original)
-            advance(1)
-    described = [
-        {**case, "image": file, "original": original, "report": texts.get(image_id)}
-        for case, image_id, file, original in zip(
-            describe_cases(population, cases, texts, leaves=dataset.own),
-            image_ids,
-            files,
-            originals,
-            strict=True,
-        )
-    ]
     with open_log(population.dataset) as log:
         name = _pack_name(log, simulated)
         so_far = load_journal(log, reader, simulated) if reader else Journal()
         conflicts = conflicts_of(read_review(log), population, cases, reader, simulated) if reader else {}
     pack: Json = {"name": name, "journal": so_far.model_dump(mode="json"), "conflicts": conflicts}
-    title = None
-    if dataset.own:
-        with dataset.writing():
-            pseudonyms = Pseudonyms(dataset.stored)
-            named = pseudonyms.replace(pd.DataFrame({"image_id": image_ids}))["image_id"]
-        cases = [case.model_copy(update={"image_id": each}) for case, each in zip(cases, named, strict=True)]
-        title = pseudonyms.dataset
-    page = render_page(population, described, reader=reader, simulated=simulated, pack=pack, name=title)
-    (folder / "index.html").write_text(page, "utf-8")
-    (folder / "worksheet.csv").write_bytes(worksheet(population, cases, files, reader, simulated))
+    described, title = list(map(dict, describe_cases(population, cases, texts, leaves=dataset.own))), None
+    with _drafting(out) as folder:
+        passing = track(Threads(available_cores()).map(passed, image_ids), "Packing", len(cases))
+        for case, image_id, file, picture in zip(described, image_ids, files, passing, strict=True):
+            (folder / file).write_bytes(picture.png)
+            originals.append(picture.original)
+            case |= {"image": file, "original": picture.original, "report": texts.get(image_id)}
+        if dataset.own:
+            with dataset.writing():
+                pseudonyms = Pseudonyms(dataset.stored)
+                named = pseudonyms.replace(pd.DataFrame({"image_id": image_ids}))["image_id"]
+            cases = [case.model_copy(update={"image_id": n}) for case, n in zip(cases, named, strict=True)]
+            title = pseudonyms.dataset
+        page = render_page(population, described, reader=reader, simulated=simulated, pack=pack, name=title)
+        (folder / "index.html").write_text(page, "utf-8")
+        (folder / "worksheet.csv").write_bytes(worksheet(population, cases, files, reader, simulated))
     return Packed(
         originals=sum(originals),
         reports=len(texts),
@@ -169,11 +154,8 @@ def is_saved_from_pack(path: Path) -> bool:
 def read_saved_verdicts(path: Path) -> SavedVerdicts:
     try:
         fields = json.loads(path.read_bytes())
-        if fields["kind"] == "curate-verdicts" and fields["format"] > REVIEW_FORMAT:
-            raise DataError(
-                f"{path} is in review format {fields['format']}, and this curate reads formats up to "
-                f"{REVIEW_FORMAT}. Upgrade curate."
-            )
+        if fields["kind"] == "curate-verdicts":
+            migrate.require_known_format(path, fields["format"], REVIEW_FORMAT, "have it saved again")
         return SavedVerdicts.model_validate(fields)
     except (ValueError, KeyError, TypeError) as error:
         cause = f" ({first_problem(error)})" if isinstance(error, ValidationError) else ""
@@ -188,9 +170,8 @@ def import_saved_verdicts(
 ) -> Imported:
     simulated = simulated or saved.simulated
     from_real_pack = not saved.simulated and saved.pack == _pack_name(log, False)
-    journal = with_own_ids(
-        log, saved.journal, reader, simulated, trial=simulated != saved.simulated, real=from_real_pack
-    )
+    is_trial = simulated != saved.simulated
+    journal = with_own_ids(log, saved.journal, reader, simulated, trial=is_trial, real=from_real_pack)
     held, undone_before = {verdict.id for verdict in log.all(Verdict)}, {undo.id for undo in log.all(Undo)}
     try:
         store_journal(log, journal, reader, simulated, "pack")

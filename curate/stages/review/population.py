@@ -19,11 +19,9 @@ from curate.web.pictures import Pictures
 class Population:
     def __init__(self, dataset: CuratedDataset) -> None:
         self.dataset, self.schema = dataset, dataset.schema
-        self._ledger = dataset.ledger().set_index("image_id")
-        self.rows = self._ledger[self._ledger["status"].isin(IN_DATASET)].sort_index()
-        self.labels = pd.DataFrame(
-            dataset.targets(self.rows), index=self.rows.index, columns=list(self.schema.names)
-        )
+        self.ledger = dataset.ledger().set_index("image_id")
+        self.rows = self.ledger[self.ledger["status"].isin(IN_DATASET)].sort_index()
+        self.labels = pd.DataFrame(dataset.targets(self.rows), self.rows.index, list(self.schema.names))
 
     @cached_property
     def focus(self) -> list[str]:
@@ -34,7 +32,7 @@ class Population:
 
     def patients_of(self, image_ids: pd.Series) -> pd.Series:
         """An image that has left the corpus's table counts as a patient of its own."""
-        return self._ledger["patient_id"].reindex(image_ids).set_axis(image_ids.index).fillna(image_ids)
+        return self.ledger["patient_id"].reindex(image_ids).set_axis(image_ids.index).fillna(image_ids)
 
     def listed(self, labels: Mapping[str, int]) -> dict[str, int]:
         """The labels that a reader is shown, and so all that agreeing can vouch for."""
@@ -52,19 +50,15 @@ class Population:
 
     def texts(self, column: str, image_ids: Collection[str]) -> dict[str, str]:
         """An optional text column, for those of the images that have a value in it."""
-        if column not in self._ledger:
+        if column not in self.ledger:
             return {}
-        values = self._ledger.loc[self._ledger.index.isin(list(image_ids)), column].dropna()
+        values = self.ledger.loc[self.ledger.index.isin(list(image_ids)), column].dropna()
         return {image_id: text for image_id, text in values.items() if text.strip()}
 
     def pictures(self, image_ids: Iterable[str]) -> Pictures:
         pictures = Pictures(self.dataset, self.rows.loc[list(image_ids)])
         pictures.fetch_from_tars()
         return pictures
-
-    def status_of(self, image_id: str) -> str | None:
-        """What the build did with an image, or None if the corpus has no such image."""
-        return self._ledger["status"].get(image_id)
 
     @property
     def has_reports(self) -> bool:

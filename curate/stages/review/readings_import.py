@@ -10,7 +10,7 @@ from curate.measure.readings_file import read_readings
 from curate.readings.database import ReviewLog
 from curate.readings.records import Imported, Verdict, now, tidy_name
 from curate.stages.review.population import Population
-from curate.wording import agree, listed
+from curate.wording import counted, listed
 
 
 def import_readings(
@@ -27,18 +27,14 @@ def import_readings(
         readings = readings.assign(reader=reader)
     places = labels.index.get_indexer(readings["image_id"]), labels.columns.get_indexer(readings["finding"])
     readings = readings.assign(given=labels.to_numpy()[places])
-    table_id, spellings, at = (
-        hash_values(sorted(table.to_numpy().tolist()), simulated),
-        log.spellings(),
-        now(),
-    )
+    table_id, at = hash_values(sorted(table.to_numpy().tolist()), simulated), now()
 
     judged: dict[tuple[str, str], dict[str, tuple[int, int]]] = {}
     for image_id, name, finding, present, given in readings.dropna().itertuples(index=False):
         try:
-            name = spellings.setdefault(tidy_name(name).casefold(), tidy_name(name))
+            name = log.reader(tidy_name(name))
         except ValueError as error:
-            raise DataError(f"{path} has the reader {name[:100]!r}, and {error}. Correct it.") from None
+            raise DataError(f"{path} has the reader {name[:100]!r}, but {error}. Correct it.") from None
         judged.setdefault((image_id, name), {})[finding] = int(given), int(present)
     verdicts = []
     for (image_id, name), answers in judged.items():
@@ -58,8 +54,7 @@ def import_readings(
         )
     added, warnings = log.add(verdicts), []
     if count := file.unknown_rows:
-        rows_are = agree(count, "[row is|rows are]")
-        warnings.append(f"{count:,} {rows_are} about images that the dataset lacks, in {path}.")
+        warnings.append(f"{path} has {counted(count, 'row')} about images that the dataset lacks.")
     if unused := [*file.unused_columns, *readings.loc[readings["given"].isna(), "finding"].unique()]:
         warnings.append(
             f"Readings in {path} were left out where the dataset has no label: {listed(unused, 10)}."

@@ -57,15 +57,13 @@ def draw_sample(
     queues, queue_notices = _current_queues(population)
     with open_log(dataset, write=True) as log:
         rounds, earlier = log.all(Round), log.all(Draw)
+        last = rounds[-1] if rounds else None
         if per_finding is None:
-            per_finding = rounds[-1].per_finding if rounds else 0 if next_films else DEFAULT_PER_FINDING
+            per_finding = last.per_finding if last else 0 if next_films else DEFAULT_PER_FINDING
         if per_queue is None:
             share = _DOUBTS_SHARED // max(1, len(population.focus))
-            per_queue = rounds[-1].per_queue if rounds else 0 if next_films else min(DEFAULT_PER_QUEUE, share)
-        new = [
-            *_random_draws(population, per_finding, earlier),
-            *_queue_draws(queues, per_queue, earlier),
-        ]
+            per_queue = last.per_queue if last else 0 if next_films else min(DEFAULT_PER_QUEUE, share)
+        new = [*_random_draws(population, per_finding, earlier), *_queue_draws(queues, per_queue, earlier)]
         if next_films:
             new += next_films.draws([*earlier, *new], _lottery(dataset, UNIFORM))
         log.add(
@@ -73,10 +71,9 @@ def draw_sample(
             for draw in new
         )
         log.add(new)
-        if new or not rounds or (per_finding, per_queue) != (rounds[-1].per_finding, rounds[-1].per_queue):
-            log.add(
-                [Round(at=now(), per_finding=per_finding, per_queue=per_queue, population=population.digest)]
-            )
+        if new or not last or (per_finding, per_queue) != (last.per_finding, last.per_queue):
+            digest = population.digest
+            log.add([Round(at=now(), per_finding=per_finding, per_queue=per_queue, population=digest)])
         draws = [draw for draw in (*earlier, *new) if draw.finding in population.labels]
         wanted = {draw.image_id for draw in draws if draw.image_id in population.rows.index}
         cases = [
@@ -104,7 +101,7 @@ def draw_sample(
             f"{len(new):,} labels were added to the sample drawn earlier. A reader who has finished that one "
             "will see them in a run of their own, and earlier packs lack them."
         )
-    if rounds and (per_finding < rounds[-1].per_finding or per_queue < rounds[-1].per_queue):
+    if last and (per_finding < last.per_finding or per_queue < last.per_queue):
         notices.append("A sample never shrinks: the cases drawn earlier at a larger size are all kept.")
     place = _lottery(dataset, "order")
     cases.sort(key=lambda case: place(case.image_id))

@@ -10,19 +10,9 @@ from curate.spreadsheet import as_csv
 from curate.stages.review.population import Population
 
 LABEL_WORDS = ("absent", "present")
-_VERDICT_COLUMNS = (
-    *("image_id", "reader", "finding", "label", "verdict", "corrected", "confidence", "note"),
-    *(
-        "report_supports",
-        "report",
-        "sample",
-        "stratum_size",
-        "resolution",
-        "after_report",
-        "time",
-        "simulated",
-    ),
-)
+_ANSWER_COLUMNS = ("image_id", "reader", "finding", "label", "verdict", "corrected", "confidence", "note")
+_CONTEXT_COLUMNS = ("report_supports", "report", "sample", "stratum_size", "resolution", "after_report")
+_VERDICT_COLUMNS = (*_ANSWER_COLUMNS, *_CONTEXT_COLUMNS, "time", "simulated")
 
 
 def is_verdict_table(path: Path) -> bool:
@@ -36,18 +26,13 @@ def worksheet(
     population: Population, cases: list[Case], files: list[str], reader: str | None, simulated: bool
 ) -> bytes:
     """A row for each label that the page would show, so it too hides why an image was drawn."""
-    header = ["image", "image_id", "reader", "finding", "label", "verdict", "corrected", "confidence", "note"]
-    marking = ["yes"] if simulated else []
-    rows = []
+    marking, rows = {"simulated": "yes"} if simulated else {}, []
     for case, file in zip(cases, files, strict=True):
-        shown = [finding for finding, value in case.labels.items() if value] or list(
-            population.listed(case.labels)
-        )
-        rows += [
-            [file, case.image_id, reader, finding, LABEL_WORDS[case.labels[finding]], *[""] * 4, *marking]
-            for finding in shown
-        ]
-    return as_csv([*header, "simulated"] if simulated else header, rows)
+        positives = [finding for finding, value in case.labels.items() if value]
+        for finding in positives or population.listed(case.labels):
+            label = LABEL_WORDS[case.labels[finding]]
+            rows.append([file, case.image_id, reader, finding, label, *[""] * 4, *marking.values()])
+    return as_csv(["image", *_ANSWER_COLUMNS, *marking], rows)
 
 
 def verdict_table(review: Review, population: Population) -> bytes:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import TypedDict, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -35,14 +35,8 @@ from curate.store.decisions import CORRECTIONS
 _DIRECTIONS: dict[int, Direction] = {1: "doubtful_positive", 0: "possibly_missed"}
 Named = TypeVar("Named", Reader, Agreement, ReaderPair)
 Changes = Counter[tuple[str | None, str | None]]
-
-
-class Estimate(TypedDict):
-    """The fields of a `Rate`, to build one with."""
-
-    rate: float | None
-    low: float | None
-    high: float | None
+# The fields of a `Rate`, to build one with.
+Estimate = dict[str, Any]
 
 
 def file_summary(dataset: CuratedDataset) -> ReviewSummary:
@@ -85,27 +79,16 @@ def anonymous(summary: ReviewSummary, schema: Schema) -> ReviewSummary:
     """The summary as a card may publish it: readers by number, and none of the words that they typed."""
     alias = {row.reader: f"Reader {number}" for number, row in enumerate(summary.readers, 1)}
 
-    def numbered(rows: list[Named]) -> list[Named]:
-        return [
-            row.model_copy(
-                update={key: alias[name] for key, name in row if key in ("reader", "other_reader")}
-            )
-            for row in rows
-        ]
+    def numbered(row: Named) -> Named:
+        return row.model_copy(update={key: alias[name] for key, name in row if key.endswith("reader")})
 
     known = {None, *schema.names, *offered_findings(schema)}
     changes: Changes = Counter()
     for change in summary.changes:
         changes[change.old, change.new if change.new in known else OTHER] += change.count
-    return summary.model_copy(
-        update={
-            "readers": numbered(summary.readers),
-            "agreement": numbered(summary.agreement),
-            "agreement_outside_sample": numbered(summary.agreement_outside_sample),
-            "between_readers": numbered(summary.between_readers),
-            "changes": _change_rows(changes, schema.names),
-        }
-    )
+    named = ("readers", "agreement", "agreement_outside_sample", "between_readers")
+    tables = {name: list(map(numbered, getattr(summary, name))) for name in named}
+    return summary.model_copy(update={**tables, "changes": _change_rows(changes, schema.names)})
 
 
 def _rate(hits: pd.Series, rows: pd.DataFrame, population: Population) -> Estimate:
@@ -224,9 +207,8 @@ def _changes(opinions: pd.DataFrame) -> Changes:
     for _, rows in changed.groupby(["reader", "image_id"]):
         wrong = rows[rows["wrong"] == 1]
         removed = wrong.loc[wrong["given"] == 1, "finding"].tolist()
-        added = wrong.loc[wrong["given"] == 0, "finding"].tolist() + sorted(
-            set().union(*rows["other_findings"])
-        )
+        others = sorted(set().union(*rows["other_findings"]))
+        added = wrong.loc[wrong["given"] == 0, "finding"].tolist() + others
         changes.update((old, new) for old in removed or [None] for new in added or [None])
     return changes
 
@@ -241,11 +223,9 @@ def _report_checks(opinions: pd.DataFrame) -> ReportSides:
     verdicts = opinions.drop_duplicates("id")
     disagreed = Counter(verdicts.loc[verdicts["case_answer"] == "disagree", "supports"].dropna())
     agreed = verdicts.loc[verdicts["case_answer"] == "agree", "supports"].dropna()
+    neither = int((agreed == "neither").sum())
     return ReportSides(
         after_disagreeing={side: disagreed[side] for side in ("reader", "dataset", "neither")},
-        after_agreeing={
-            "both": int((agreed != "neither").sum()),
-            "neither": int((agreed == "neither").sum()),
-        },
+        after_agreeing={"both": len(agreed) - neither, "neither": neither},
         given_after_report=int(verdicts["after_report"].sum()),
     )

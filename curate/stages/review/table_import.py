@@ -60,7 +60,8 @@ def import_table(
             problems.append(f"row {number}: {first_problem(error)}")
     rows = _without_implied_overrides(rows)
     if problems := problems or _contradictions(rows):
-        listing = "\n  ".join(_first_few(problems))
+        more = [f"and {len(problems) - _MOST_LISTED:,} more"] * (len(problems) > _MOST_LISTED)
+        listing = "\n  ".join([*problems[:_MOST_LISTED], *more])
         raise DataError(f"Nothing was imported. Correct {path} and import it again:\n  {listing}")
     # A table seen before adds nothing, even if the reader has changed their mind since.
     new = _not_yet_held(log, rows) if log.add([ImportedTable(id=table_id, at=now())]) else []
@@ -80,11 +81,6 @@ def import_table(
     )
 
 
-def _first_few(items: list[str]) -> list[str]:
-    more = [f"and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
-    return [*items[:_MOST_LISTED], *more]
-
-
 def _warnings(path: Path, rows: list[Row], population: Population) -> list[str]:
     warnings = []
     corrected = set(CORRECTIONS.read(population.dataset)[LABEL].itertuples(index=False, name=None))
@@ -98,7 +94,7 @@ def _warnings(path: Path, rows: list[Row], population: Population) -> list[str]:
     if others := typed - set(offered_findings(population.schema)):
         warnings.append(
             f"In {path}, these were taken as findings outside the dataset's: "
-            f"{', '.join(_first_few(sorted(map(repr, others))))}. If one is a misspelling, correct it and "
+            f"{listed(sorted(map(repr, others)), _MOST_LISTED)}. If one is a misspelling, correct it and "
             "import the table again."
         )
     if former := {str(row.verdict.finding) for row in rows} - set(population.schema.names):

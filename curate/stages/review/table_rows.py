@@ -50,12 +50,11 @@ class RowParser:
     def __init__(
         self, log: ReviewLog, population: Population, table_id: str, reader: str | None, simulated: bool
     ) -> None:
-        self._population, self._table_id = population, table_id
+        self._log, self._population, self._table_id = log, population, table_id
         self._reader, self._simulated = reader, simulated
         self._shown = {case.image_id: case.labels for case in log.all(Case)}
         self._schema = population.schema
         self._names, self._signs = same_as(self._schema), signs_of(self._schema)
-        self._spellings = log.spellings()
         self._queued = queued_labels(population.dataset)
 
     def parse(self, number: int, cells: Mapping[str, str]) -> Row:
@@ -102,7 +101,7 @@ class RowParser:
         for candidate in (cell, cell.removesuffix(PurePosixPath(cell).suffix)):
             if candidate in self._shown or candidate in self._population.rows.index:
                 return candidate
-            if status := self._population.status_of(candidate):
+            if status := self._population.ledger["status"].get(candidate):
                 raise ValueError(f"the build left out {candidate!r} ({status}), so delete this row")
         example = self._population.rows.index[0]
         raise ValueError(f"image_id {cell!r} is not in the dataset, whose IDs look like {example!r}")
@@ -110,8 +109,7 @@ class RowParser:
     def _name(self, cell: str) -> str:
         if not (cell or self._reader):
             raise ValueError("reader is blank; fill it in, or name the reader with --reader")
-        name = tidy_name(cell or self._reader or "")
-        return self._spellings.setdefault(name.casefold(), name)
+        return self._log.reader(tidy_name(cell or self._reader or ""))
 
     def _finding(self, cell: str, labels: Mapping[str, int]) -> str:
         names = self._schema.names

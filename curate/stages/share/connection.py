@@ -6,16 +6,17 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import tenacity
-from huggingface_hub import HfApi, constants, get_session, set_client_factory
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, OfflineModeIsEnabled
-from huggingface_hub.utils import httpx, parse_ratelimit_headers
+from huggingface_hub import HfApi, constants, errors, get_session, set_client_factory
+from huggingface_hub.utils import httpx, parse_ratelimit_headers, validate_repo_id
 
-from curate.errors import CurateError, UsageError
+from curate.errors import CurateError, DataError, UsageError
 from curate.progress import remark
+from curate.stages.share.receipt import MANIFEST
 from curate.version import __version__
 
 Result = TypeVar("Result")
@@ -46,11 +47,52 @@ def open_hub() -> HfApi:
     return HfApi(library_name="curate", library_version=__version__)
 
 
+def require_repo_id(repo_id: str) -> None:
+    try:
+        validate_repo_id(repo_id)
+    except errors.HFValidationError as error:
+        raise UsageError(f"{repo_id!r} cannot name a repository; give OWNER/NAME. {error}") from None
+    if "/" not in repo_id:
+        raise UsageError(f"{repo_id!r} lacks its owner. Give OWNER/NAME, such as your-username/{repo_id}.")
+
+
 def download(hub: HfApi, repo_id: str, path: str, revision: str | None) -> bytes:
     """Read a small file afresh. From its shared cache, the client would serve an old copy when offline."""
     with tempfile.TemporaryDirectory() as cache:
         copy = hub.hf_hub_download(repo_id, path, repo_type="dataset", revision=revision, cache_dir=cache)
         return Path(str(copy)).read_bytes()
+
+
+def fetch_snapshot(repo_id: str, revision: str | None) -> Path:
+    download_all = partial(open_hub().snapshot_download, repo_id, repo_type="dataset", revision=revision)
+    return Path(str(_fetch(download_all, repo_id, revision)))
+
+
+def fetch_published_manifest(repo_id: str, revision: str | None) -> bytes:
+    require_repo_id(repo_id)
+    return _fetch(partial(download, open_hub(), repo_id, MANIFEST, revision), repo_id, revision)
+
+
+def _fetch(work: Callable[[], Result], repo_id: str, revision: str | None) -> Result:
+    def attempt() -> Result:
+        try:
+            return work()
+        except errors.GatedRepoError:
+            raise
+        except errors.RepositoryNotFoundError:
+            raise UsageError(
+                f"{repo_id} is neither a path here nor a Hub repository that you can see. Check the name; "
+                "for a private repository, log in with `hf auth login`."
+            ) from None
+        except errors.RevisionNotFoundError:
+            raise UsageError(f"{repo_id} has no revision {revision}. Give a commit, tag or branch.") from None
+        except errors.RemoteEntryNotFoundError:
+            raise DataError(
+                f"{repo_id} has no {MANIFEST}, so it was not published with `curate push` and cannot be "
+                "rebuilt. Ask its owner for the dataset's manifest."
+            ) from None
+
+    return persist(attempt, repo_id)
 
 
 def persist(work: Callable[[], Result], repo_id: str) -> Result:
@@ -93,14 +135,14 @@ class _Refusal:
 
 def _refusal(error: BaseException | None) -> _Refusal | None:
     for cause in _causes(error):
-        if isinstance(cause, HfHubHTTPError):
+        if isinstance(cause, errors.HfHubHTTPError):
             return _Refusal(cause, cause.response.status_code, cause.server_message, _requested_wait(cause))
         if isinstance(cause, ConnectionError) and (stated := _XET_STATUS.search(str(cause))):
             return _Refusal(cause, int(stated[1]), stated[2])
     return None
 
 
-def _requested_wait(error: HfHubHTTPError) -> int:
+def _requested_wait(error: errors.HfHubHTTPError) -> int:
     limit = parse_ratelimit_headers(error.response.headers)
     if limit and limit.remaining == 0:
         return limit.reset_in_seconds
@@ -109,31 +151,30 @@ def _requested_wait(error: HfHubHTTPError) -> int:
 
 
 def _may_pass(error: BaseException) -> bool:
-    if isinstance(error, CurateError | KeyboardInterrupt) or _has_cause(error, OfflineModeIsEnabled):
+    if isinstance(error, CurateError | KeyboardInterrupt) or _has_cause(error, errors.OfflineModeIsEnabled):
         return False
     if refusal := _refusal(error):
         return refusal.status in _PASSING_STATUSES and refusal.wait <= LONGEST_WAIT_SECONDS
     return _has_cause(error, _BROKEN_CONNECTION)
 
 
-def _failure(state: tenacity.RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
+def _last_refusal(state: tenacity.RetryCallState) -> _Refusal | None:
+    return _refusal(state.outcome.exception() if state.outcome else None)
 
 
 def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
-    refusal = _refusal(_failure(state))
-    return max(2**state.attempt_number, refusal.wait if refusal else 0)
+    return max(2**state.attempt_number, refusal.wait if (refusal := _last_refusal(state)) else 0)
 
 
 def _announce_retry(state: tenacity.RetryCallState) -> None:
-    refusal = _refusal(_failure(state))
+    refusal = _last_refusal(state)
     trouble = f"The Hub answered {refusal.status}" if refusal else "The connection failed"
     remark(f"{trouble}; trying again in {state.upcoming_sleep:.0f} s.")
 
 
 def _explain(error: Exception, repo_id: str) -> CurateError | None:
     again = "run the same command again; finished work is kept"
-    if _has_cause(error, OfflineModeIsEnabled):
+    if _has_cause(error, errors.OfflineModeIsEnabled):
         return UsageError(f"HF_HUB_OFFLINE is set, so {repo_id} cannot be reached. Unset it and {again}.")
     if (refusal := _refusal(error)) is None:
         if not _has_cause(error, _BROKEN_CONNECTION):
@@ -144,7 +185,7 @@ def _explain(error: Exception, repo_id: str) -> CurateError | None:
         )
     status = refusal.status
     answer = f"{status}: {refusal.message}" if refusal.message else str(status)
-    if isinstance(refusal.error, GatedRepoError):
+    if isinstance(refusal.error, errors.GatedRepoError):
         return UsageError(
             f"{repo_id} is gated. Ask for access at {constants.ENDPOINT}/datasets/{repo_id}, and log in "
             "with `hf auth login`."

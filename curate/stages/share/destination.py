@@ -6,8 +6,7 @@ from pathlib import Path
 
 from curate.errors import UsageError
 from curate.files import hash_file, move_durably, partial_path, remove
-from curate.stages.share.receipt import Pushed
-from curate.stages.share.release import MANIFEST
+from curate.stages.share.receipt import MANIFEST, Pushed
 
 
 @contextmanager

@@ -17,15 +17,8 @@ def describe_differences(wanted: Manifest, built: Manifest) -> list[str]:
     """Say in plain sentences which parts of the fingerprint differ, then why; nothing if it is the same."""
     if wanted.fingerprint == built.fingerprint:
         return []
-    causes = [
-        *_origin(wanted, built),
-        *_schema(wanted, built),
-        *_tables(wanted, built),
-        *_settings(wanted, built),
-        *_recipe(wanted, built),
-        *_corrections(wanted, built),
-        *_pruning(wanted, built),
-    ]
+    comparisons = (_origin, _schema, _tables, _settings, _recipe, _corrections, _pruning)
+    causes = [sentence for compare in comparisons for sentence in compare(wanted, built)]
     return [*_parts(wanted, built, explained=bool(causes)), *causes, *_versions(wanted, built)]
 
 
@@ -43,9 +36,7 @@ def _parts(wanted: Manifest, built: Manifest, *, explained: bool) -> Iterator[st
                 "counts with the original's card."
             )
     if pixels and not both_have_images:
-        has, lacks = (
-            ("The original", "this build") if wanted.hashes.pixels else ("This build", "the original")
-        )
+        has, lacks = ("This build", "the original") if built.hashes.pixels else ("The original", "this build")
         yield f"{has} has images, and {lacks} is labels-only."
     elif pixels and not labels and wanted.settings.size == built.settings.size:
         yield (
@@ -126,17 +117,13 @@ def _settings(wanted: Manifest, built: Manifest) -> Iterator[str]:
         # A joined table's name does not matter, and `_tables` speaks of its content.
         if name == "join" and len(theirs[name]) == len(ours[name]):
             continue
-        here, there = (
-            _as_typed(value, " and " if name == "where" else ",") for value in (ours[name], theirs[name])
-        )
+        here, there = (_as_typed(name, settings[name]) or "not given" for settings in (ours, theirs))
         yield f"The setting --{name.replace('_', '-')} is {here} here and {there} in the original."
 
 
-def _as_typed(value: object, separator: str) -> str:
-    items = value if isinstance(value, tuple) else (value,)
-    return (
-        separator.join(f"{item:g}" if isinstance(item, float) else str(item) for item in items) or "not given"
-    )
+def _as_typed(setting: str, value: object) -> str:
+    items, separator = value if isinstance(value, tuple) else (value,), " and " if setting == "where" else ","
+    return separator.join(f"{item:g}" if isinstance(item, float) else str(item) for item in items)
 
 
 def _recipe(wanted: Manifest, built: Manifest) -> Iterator[str]:
@@ -179,12 +166,12 @@ def _pruning(wanted: Manifest, built: Manifest) -> Iterator[str]:
 
 
 def _versions(wanted: Manifest, built: Manifest) -> Iterator[str]:
-    shared = [name for name in _differing(wanted.versions, built.versions) if name in wanted.versions]
-    if shared:
-        pairs = "; ".join(
-            f"{name} {built.versions.get(name, 'absent')} here, {wanted.versions[name]} there"
-            for name in shared
-        )
+    pairs = "; ".join(
+        f"{name} {built.versions.get(name, 'absent')} here, {version} there"
+        for name, version in wanted.versions.items()
+        if built.versions.get(name) != version
+    )
+    if pairs:
         yield f"Versions differ ({pairs}). If nothing above explains the difference, install the original's."
 
 

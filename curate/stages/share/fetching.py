@@ -1,4 +1,7 @@
-"""Finding the manifest that `curate build --like` names."""
+"""What a build takes from the Hub: a repository as its source, or the manifest that `--like` names.
+
+The Hub's client is loaded only once a repository is named.
+"""
 
 import re
 from pathlib import Path
@@ -10,7 +13,23 @@ from curate.stages.share.receipt import Pushed
 from curate.store import CuratedDataset, Manifest
 from curate.store.manifest import parse_manifest
 
-_REPOSITORY = re.compile(r"(?P<repo_id>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\S+))?", re.ASCII)
+_REPOSITORY = re.compile(r"(?P<repo_id>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\S+?))?", re.ASCII)
+# Only this form of a source reaches the network, so that a mistyped path never does. `Path` leaves one slash
+# of the two.
+_ADDRESS = re.compile(rf"hf:/+datasets/{_REPOSITORY.pattern}/?", re.ASCII)
+
+
+def repository_in(place: str | Path) -> re.Match[str] | None:
+    return _ADDRESS.fullmatch(str(place))
+
+
+def local_copy(place: str | Path) -> Path:
+    """A path as it is, or the folder in the Hub client's cache that holds `hf://datasets/OWNER/NAME`."""
+    if (named := repository_in(place)) is None:
+        return Path(place).expanduser()
+    from curate.stages.share.connection import fetch_snapshot
+
+    return fetch_snapshot(*named.groups())
 
 
 def fetch_manifest(like: str | Path) -> Manifest:
@@ -29,7 +48,9 @@ def fetch_manifest(like: str | Path) -> Manifest:
             f"--like {like} is no file or folder here. Give a manifest.json, a curated folder, or a Hub "
             "repository as OWNER/NAME or OWNER/NAME@REVISION."
         )
-    return _rebuildable(_download(named["repo_id"], named["revision"]), f"manifest.json of {like}")
+    from curate.stages.share.connection import fetch_published_manifest
+
+    return _rebuildable(fetch_published_manifest(*named.groups()), f"manifest.json of {like}")
 
 
 def _rebuildable(content: bytes, origin: str) -> Manifest:
@@ -49,32 +70,3 @@ def _rebuildable(content: bytes, origin: str) -> Manifest:
             "identify someone and were not pushed. Ask its owner for the manifest.json of their own folder."
         )
     return manifest
-
-
-def _download(repo_id: str, revision: str | None) -> bytes:
-    from huggingface_hub import errors
-
-    from curate.stages.share.connection import download, open_hub, persist
-    from curate.stages.share.release import MANIFEST
-    from curate.stages.share.upload import require_repo_id
-
-    def attempt() -> bytes:
-        try:
-            return download(open_hub(), repo_id, MANIFEST, revision)
-        except errors.GatedRepoError:
-            raise
-        except errors.RepositoryNotFoundError:
-            raise UsageError(
-                f"--like {repo_id} is neither a path here nor a Hub repository that you can see. Check the "
-                "name; for a private repository, log in with `hf auth login`."
-            ) from None
-        except errors.RevisionNotFoundError:
-            raise UsageError(f"{repo_id} has no revision {revision}. Give a commit, tag or branch.") from None
-        except errors.RemoteEntryNotFoundError:
-            raise DataError(
-                f"{repo_id} has no {MANIFEST}, so it was not published with `curate push` and cannot be "
-                "rebuilt. Ask its owner for the dataset's manifest."
-            ) from None
-
-    require_repo_id(repo_id)
-    return persist(attempt, repo_id)

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+MANIFEST = "manifest.json"
+
 
 class Receipt(BaseModel):
     data: bool = False

@@ -20,21 +20,19 @@ from curate.evidence.review import ReviewSummary
 from curate.evidence.shortcuts import ShortcutsSummary
 from curate.execution import Executor
 from curate.files import hash_file, write_atomically
-from curate.privacy import Gated, binding_licence, private_folder
+from curate.privacy import Gated, binding_licence
 from curate.privacy.columns import LABEL_SOURCES, REPORT, leaving_columns, may_show
-from curate.privacy.contact_sheet import ContactSheets
 from curate.privacy.films import WITHHELD
 from curate.privacy.manifest import own_manifest
 from curate.privacy.pseudonyms import Pseudonyms
 from curate.schema import Status
 from curate.stages.share import shards
-from curate.stages.share.receipt import Receipt
+from curate.stages.share.receipt import MANIFEST, Receipt
 from curate.store import CuratedDataset, Evidence
 from curate.store.evidence import Filed
 from curate.store.layout import Layout
 from curate.wording import listed
 
-MANIFEST = "manifest.json"
 FOR_EXPORT = "for-export"
 # A field that a later release adds to the manifest stays local until it is listed here.
 PUBLISHED_FIELDS = frozenset(
@@ -82,7 +80,8 @@ class Release(Gated):
             stored, dataset.schema, own=self.own, keep=keep, reports=include_reports
         )
         self.withheld_columns = [name for name in stored if name not in self.columns]
-        self.kept = [name for name in self.columns if name not in self._usual(stored)]
+        usual = leaving_columns(stored, dataset.schema, own=self.own, keep=(), reports=False)
+        self.kept = [name for name in self.columns if name not in (*usual, REPORT)]
         self.with_reports = self.with_data and REPORT in self.columns
         self.contact_sheets: list[Path] = []
         self._keeps_label_source = not self.own or "label_source" in keep
@@ -90,17 +89,12 @@ class Release(Gated):
         self.numbered = {}
         self._describe()
 
-    def _usual(self, stored: Sequence[str]) -> list[str]:
-        return [*leaving_columns(stored, self.stored.schema, own=self.own, keep=(), reports=False), REPORT]
-
     def _describe(self) -> None:
         stored = self.stored.manifest
         where = tuple(text for text, shown in self.conditions.items() if text == shown)
         settings = stored.settings.model_copy(update={"where": where})
         recipe = stored.recipe | {"licence": self.licence.model_dump()}
-        self.manifest = stored.model_copy(
-            update={"recipe": recipe, "settings": settings, "task": self.stored.schema}
-        )
+        self.manifest = stored.model_copy(update={"recipe": recipe, "settings": settings})
         if self.own:
             self.pseudonyms = Pseudonyms(self.stored)
             self.manifest = own_manifest(self.manifest, self.columns, self.pseudonyms)
@@ -145,9 +139,7 @@ class Release(Gated):
         wanted = [name for name in self.columns if columns is None or name in ("image_id", *columns)]
         rows = self.shown(rows[[*wanted, *_PLACE]].reset_index(drop=True))
         if "label_source" in rows and not self._keeps_label_source:
-            rows["label_source"] = rows["label_source"].where(
-                rows["label_source"].isin(LABEL_SOURCES), "table"
-            )
+            rows.loc[~rows["label_source"].isin(LABEL_SOURCES), "label_source"] = "table"
         return rows
 
     def ledger(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -183,11 +175,15 @@ class Release(Gated):
 
     def write_data(self, executor: Executor | None = None) -> None:
         """Write the shards that leave, if any do."""
-        if not self.own:
-            if self.with_data:
-                written = shards.copy_shards(self.stored, self.columns, self.staging)
-                self.manifest = self.manifest.model_copy(update={"shards": tuple(written)})
-            return
+        if self.own:
+            self._write_own(executor)
+        elif self.with_data and self.withheld_columns:
+            written = shards.write_public(self.stored, self.rows(), self.staging)
+            self.manifest = self.manifest.model_copy(update={"shards": written})
+        elif self.with_data:
+            shards.copy_shards(self.stored, self.staging)
+
+    def _write_own(self, executor: Executor | None) -> None:
         if self.with_data and not self.settings.labels_only:
             self.searches = self.films.search(self.stored_rows["image_id"].tolist(), executor)
         local = self.rows()
@@ -197,15 +193,13 @@ class Release(Gated):
                 "found in any. Look at them with `curate explore`. If the tag is wrong, correct it and build "
                 "again."
             )
-        written = list(self.stored.shards())
+        written = self.stored.manifest.shards
         if self.with_data:
             rows = self.pseudonyms.replace(local).set_axis(local["image_id"].to_numpy())
-            with ContactSheets(private_folder(self.layout.root)) as sheets:
-                written = shards.write_own(self.stored, rows, self.searches, sheets, self.staging)
-            self.contact_sheets = sheets.paths
+            written, self.contact_sheets = shards.write_own(self.stored, rows, self.searches, self.staging)
         hashes = shards.hashes_of(written, local, self.pseudonyms, self.settings.labels_only)
         self.manifest = self.manifest.model_copy(
-            update={"shards": tuple(written), "hashes": hashes, "fingerprint": hashes.fingerprint()}
+            update={"shards": written, "hashes": hashes, "fingerprint": hashes.fingerprint()}
         )
 
     def stage(self, card: Mapping[str, bytes]) -> list[ReleaseFile]:
@@ -227,9 +221,8 @@ class Release(Gated):
             withheld_attributes=tuple(name for name in self.withheld_columns if named and name != REPORT),
             withheld_conditions=tuple(self.withheld_conditions),
         )
-        manifest = self.manifest.model_copy(update={"shards": tuple(self.shards())})
         fields = {*PUBLISHED_FIELDS, *["shards"] * self.with_data}
-        return manifest.model_dump(mode="json", include=fields) | {"published": receipt.model_dump()}
+        return self.manifest.model_dump(mode="json", include=fields) | {"published": receipt.model_dump()}
 
     def _stage_file(self, path: str, content: bytes) -> ReleaseFile:
         write_atomically(self.staging / path, content)

@@ -11,11 +11,13 @@ from pydantic import BaseModel, ValidationError
 
 from curate.errors import UsageError
 from curate.stages.share.connection import download
-from curate.stages.share.receipt import Receipt
-from curate.stages.share.release import MANIFEST, ReleaseFile
+from curate.stages.share.receipt import MANIFEST, Receipt
+from curate.stages.share.release import ReleaseFile
 from curate.store.manifest import parse_manifest
 
 Visibility = Literal["private", "gated", "public"]
+_TO_PUSH = {"private": "leave out --public and --gated", "gated": "give --gated", "public": "give --public"}
+_TO_MAKE = {"private": "--private", "gated": "--public --gated manual", "public": "--public --gated false"}
 
 
 class _AnyManifest(BaseModel):
@@ -52,21 +54,11 @@ class Repository:
         """Never open a repository up: that would also publish its other files and its whole history."""
         if self.visibility == wanted or (self.visibility, wanted) == ("public", "gated"):
             return
-        flags = {
-            "private": "leave out --public and --gated",
-            "gated": "give --gated",
-            "public": "give --public",
-        }
-        setting = {
-            "private": "--private",
-            "gated": "--public --gated manual",
-            "public": "--public --gated false",
-        }
         raise UsageError(
             f"{self.repo_id} already exists and is {self.visibility}, but this push is {wanted}. Nothing was "
-            f"sent. To push to it as it is, {flags[self.visibility]}. To make it {wanted}, with all its "
+            f"sent. To push to it as it is, {_TO_PUSH[self.visibility]}. To make it {wanted}, with all its "
             "files and history, first run: "
-            f"hf repos settings {self.repo_id} --repo-type dataset {setting[wanted]}"
+            f"hf repos settings {self.repo_id} --repo-type dataset {_TO_MAKE[wanted]}"
         )
 
     def changes(self, files: Sequence[ReleaseFile]) -> Changes:

@@ -1,126 +1,85 @@
-"""The shards of an export."""
+"""The shards of an export. Those that differ from the dataset's own are written by the same writer."""
 
+import hashlib
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from curate.execution import Threads, available_cores
-from curate.files import hash_file, hash_values
+from curate.files import hash_values
 from curate.images.normalise import encode_png
-from curate.privacy.contact_sheet import ContactSheets, tile
-from curate.privacy.films import Search, decoded
+from curate.models.pixels import decode_grey
+from curate.privacy.contact_sheet import tile, write_contact_sheets
+from curate.privacy.films import Search
 from curate.privacy.lettering import paint
-from curate.privacy.pseudonyms import Pseudonyms
-from curate.progress import progress_bar
-from curate.schema import SPLITS, Status
+from curate.privacy.pseudonyms import Pseudonyms, private_folder
+from curate.progress import track
 from curate.store import CuratedDataset, Hashes, Shard
-from curate.store.shards import shard_path, to_table, write_shard
+from curate.store.layout import Layout
 from curate.writer.fingerprint import hash_rows
-from curate.writer.sharding import fill_shards
+from curate.writer.sharding import fill_shards, write_shards
+from curate.writer.stored_images import StoredImages
 
 
-def copy_shards(dataset: CuratedDataset, columns: Sequence[str], out: Path) -> list[Shard]:
-    """A public corpus's shards, byte for byte unless they have other `columns` too."""
-    (out / "data").mkdir(parents=True, exist_ok=True)
-    copies = []
-    with progress_bar("Copying", len(dataset.shards()), "shards") as advance:
-        for shard in dataset.shards():
-            path = dataset.layout.root / shard.path
-            if set(pq.read_schema(path).names) <= {"image", *columns}:
-                shutil.copyfile(path, out / shard.path)
-                copies.append(shard)
-            else:
-                stored = dataset.images(shards=[shard]) if not dataset.settings.labels_only else iter(())
+def copy_shards(dataset: CuratedDataset, out: Path) -> None:
+    """A public corpus's shards, byte for byte."""
+    Layout(out).data.mkdir(parents=True, exist_ok=True)
+    for shard in track(dataset.shards(), "Copying", len(dataset.shards()), "shards"):
+        shutil.copyfile(dataset.layout.root / shard.path, out / shard.path)
 
-                def load(ids: Sequence[str]) -> list[bytes]:
-                    return [png for _, png in islice(stored, len(ids))]  # noqa: B023
 
-                with pq.ParquetFile(path) as file:
-                    rows = file.read(list(columns))
-                place = shard.split, shard.balanced_out, int(shard.path.split("-")[-2])
-                copies.append(_write(dataset, rows, load, place, out))
-            advance(1)
-    return copies
+def write_public(dataset: CuratedDataset, rows: pd.DataFrame, out: Path) -> tuple[Shard, ...]:
+    """A public corpus's shards, with only the columns of `rows`."""
+    images = None if dataset.settings.labels_only else StoredImages({"": dataset})
+    rows = rows.join(dataset.pictures.hashes, on="image_id")
+    return write_shards(Layout(out), rows, dataset.schema, images, earlier=())
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """Films that have passed the gate, each in a temporary file under its pseudonym."""
+
+    folder: Path
+
+    def load(self, image_ids: Sequence[str]) -> list[bytes]:
+        return [(self.folder / name).read_bytes() for name in image_ids]
+
+    def shard_numbers(self, image_ids: pd.Series) -> np.ndarray:
+        return fill_shards([(self.folder / name).stat().st_size for name in image_ids])
 
 
 def write_own(
-    dataset: CuratedDataset,
-    rows: pd.DataFrame,
-    searches: Mapping[str, Search],
-    sheets: ContactSheets,
-    out: Path,
-) -> list[Shard]:
-    """`rows` have pseudonyms, and are indexed by local ID.
+    dataset: CuratedDataset, rows: pd.DataFrame, searches: Mapping[str, Search], out: Path
+) -> tuple[tuple[Shard, ...], list[Path]]:
+    """Return the shards and the contact sheets. `rows` have pseudonyms, and are indexed by local ID.
 
-    They leave in the order of their pseudonyms, since that of their names would tell of the names. The films
-    wait for their turn in a temporary file.
+    They leave in the order of their pseudonyms, since that of their names would tell of the names.
     """
     out.mkdir(parents=True, exist_ok=True)
-    places: dict[str, tuple[int, int]] = {}
-    pseudonyms = rows["image_id"].to_dict()
+    pseudonyms, hashes = rows["image_id"].to_dict(), dict[str, str]()
 
-    def pass_film(film: tuple[str, bytes]) -> tuple[str, bytes, np.ndarray | None]:
-        image_id, png = film
-        if not (boxes := searches[image_id].boxes):
-            return pseudonyms[image_id], png, None
-        pixels = decoded(png)
-        return (
-            pseudonyms[image_id],
-            encode_png(paint(pixels, boxes)),
-            tile(pixels, boxes, pseudonyms[image_id]),
-        )
+    def pass_film(film: tuple[str, bytes]) -> np.ndarray | None:
+        (image_id, png), shown = film, None
+        if boxes := searches[image_id].boxes:
+            pixels = decode_grey(png)
+            png, shown = encode_png(paint(pixels, boxes)), tile(pixels, boxes, pseudonyms[image_id])
+        Path(folder, pseudonyms[image_id]).write_bytes(png)
+        # A shard is named by its pictures' hashes, and that of an unpainted one must not leave.
+        hashes[image_id] = hashlib.sha256(png).hexdigest()
+        return shown
 
-    with tempfile.TemporaryFile(dir=out) as waiting, progress_bar("Writing", len(rows), "rows") as advance:
-
-        def load(image_ids: Sequence[str]) -> list[bytes]:
-            pngs = []
-            for start, length in map(places.__getitem__, image_ids):
-                waiting.seek(start)
-                pngs.append(waiting.read(length))
-            return pngs
-
-        films = () if dataset.settings.labels_only else dataset.images(pseudonyms)
-        for pseudonym, png, shown in Threads(available_cores()).map(pass_film, films):
-            places[pseudonym] = waiting.tell(), waiting.write(png)
-            if shown is not None:
-                sheets.add(shown)
-            advance(1)
-        written = []
-        for split in SPLITS:
-            for status in (Status.KEPT, Status.BALANCED_OUT):
-                part = rows[(rows["split"] == split) & (rows["status"] == status)].sort_values("image_id")
-                lengths = [places.get(each, (0, 0))[1] for each in part["image_id"]]
-                for number, piece in part.groupby(fill_shards(lengths)):
-                    table = to_table(piece.drop(columns=["split", "status"]))
-                    written.append(
-                        _write(dataset, table, load, (split, status != Status.KEPT, int(number)), out)
-                    )
-    return written
-
-
-def _write(
-    dataset: CuratedDataset,
-    rows: pa.Table,
-    load: Callable[[Sequence[str]], list[bytes]],
-    place: tuple[str, bool, int],
-    out: Path,
-) -> Shard:
-    draft = out / "data" / "draft.parquet"
-    write_shard(draft, rows, dataset.schema.names, None if dataset.settings.labels_only else load)
-    # As in the curated folder, a shard's name ends in its content's hash, so no cache serves old rows.
-    checksum, (split, balanced_out, _) = hash_file(draft), place
-    path = shard_path(*place, checksum)
-    size = draft.replace(out / path).stat().st_size
-    return Shard(
-        path=path, split=split, balanced_out=balanced_out, rows=len(rows), bytes=size, sha256=checksum
-    )
+    with tempfile.TemporaryDirectory(dir=out) as folder:
+        images = None if dataset.settings.labels_only else _Waiting(Path(folder))
+        films = track(dataset.images(pseudonyms) if images else (), "Painting", len(rows))
+        tiles = (each for each in Threads(available_cores()).map(pass_film, films) if each is not None)
+        sheets = write_contact_sheets(private_folder(dataset.layout.root), tiles)
+        rows = rows.assign(pixel_sha256=pd.Series(hashes, dtype="str")).sort_values("image_id")
+        return write_shards(Layout(out), rows, dataset.schema, images, earlier=()), sheets
 
 
 def hashes_of(

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, get_token
-from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
-from huggingface_hub.utils import validate_repo_id
+from huggingface_hub.errors import RepositoryNotFoundError
 
 from curate.errors import CurateError, UsageError
 from curate.stages.share.connection import open_hub, persist
@@ -24,15 +23,6 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
-def require_repo_id(repo_id: str) -> None:
-    try:
-        validate_repo_id(repo_id)
-    except HFValidationError as error:
-        raise UsageError(f"{repo_id!r} cannot name a repository; give OWNER/NAME. {error}") from None
-    if "/" not in repo_id:
-        raise UsageError(f"{repo_id!r} lacks its owner. Give OWNER/NAME, such as your-username/{repo_id}.")
-
-
 def require_token() -> None:
     if not get_token():
         raise UsageError(
@@ -41,22 +31,19 @@ def require_token() -> None:
         )
 
 
+@dataclass
 class Upload:
     """Each attempt reads the repository again, so it is safe to repeat even if only the answer was lost."""
 
-    def __init__(
-        self,
-        release: Release,
-        files: Sequence[ReleaseFile],
-        repo_id: str,
-        visibility: Visibility,
-        *,
-        overwrite: bool,
-    ) -> None:
-        self.release, self.files, self.repo_id = release, files, repo_id
-        self.visibility, self.overwrite = visibility, overwrite
+    release: Release
+    files: Sequence[ReleaseFile]
+    repo_id: str
+    visibility: Visibility
+    overwrite: bool
+
+    def __post_init__(self) -> None:
         self.hub = open_hub()
-        self.outcome = Outcome(f"{self.hub.endpoint}/datasets/{repo_id}")
+        self.outcome = Outcome(f"{self.hub.endpoint}/datasets/{self.repo_id}")
 
     def run(self) -> Outcome:
         persist(self._attempt, self.repo_id)

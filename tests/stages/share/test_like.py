@@ -9,7 +9,8 @@ import pytest
 
 import curate
 from curate import DataError, UsageError
-from curate.stages.share import describe_differences, fetch_manifest
+from curate.stages.share.differences import describe_differences
+from curate.stages.share.fetching import fetch_manifest
 from curate.store import CuratedDataset
 from tests.stages.share.client import upload
 from tests.stages.share.loopback import REPO_ID, Fault, Reply, Repository

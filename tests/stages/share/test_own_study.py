@@ -10,7 +10,8 @@ import pytest
 
 import curate
 from curate import CurateError, DataError
-from curate.stages.share import describe_differences, fetch_manifest
+from curate.stages.share.differences import describe_differences
+from curate.stages.share.fetching import fetch_manifest
 from curate.store import CuratedDataset
 from tests.stages.share.loopback import REPO_ID
 

@@ -11,4 +11,4 @@ def test_only_a_repository_s_address_reaches_the_hub(hub, client, tmp_path):
     assert not hub.requests
     drafted = client.cli("recipes", "new", f"hf://datasets/{REPO_ID}", "--out", tmp_path / "r.yaml", "--json")
     assert drafted.json()["findings"] == {"no_finding": ["NORMAL"], "tuberculosis": ["TB"]}
-    assert "no dataset or revision on the Hub" in client.cli("build", "hf://datasets/lab/absent").stderr
+    assert "nor a Hub repository that you can see" in client.cli("build", "hf://datasets/lab/absent").stderr

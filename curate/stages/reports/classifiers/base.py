@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
+
+Chosen = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,7 @@ class Classifier(ABC):
         self.settings = settings
 
     @abstractmethod
-    def fit(
-        self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()
-    ) -> dict[str, object]:
+    def fit(self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()) -> Chosen:
         """Learn from `training`, and return what was chosen on the way.
 
         `validation` may only decide when to stop. `unlabelled` texts shape word vectors and clusters.
@@ -52,6 +51,6 @@ class Classifier(ABC):
     def save(self, folder: Path) -> None:
         """Write files that load without executing code."""
 
-    @classmethod
     @abstractmethod
-    def load(cls, settings: Settings, folder: Path) -> Self: ...
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote, in place of `fit`."""

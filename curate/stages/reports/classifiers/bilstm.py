@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from safetensors.torch import load_model, save_model
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
-from curate.stages.reports.classifiers.base import Classifier, Examples, Settings
+from curate.stages.reports.classifiers.base import Chosen, Classifier, Examples
 from curate.stages.reports.classifiers.fasttext import DIMENSIONS, word_vectors
 from curate.stages.reports.classifiers.training import PAPER_EPOCHS, Schedule, Tokens, infer, seeded, train
 from curate.stages.reports.lemmas import common_words, lemmatise, word_numbers
@@ -39,9 +38,8 @@ class Network(nn.Module):
         rows = [torch.tensor(row) for row in tokens]
         last = torch.tensor([len(row) - 1 for row in rows])
         ahead, _ = self.forwards(self.embedding(pad_sequence(rows, batch_first=True)))
-        behind, _ = self.backwards(
-            self.embedding(pad_sequence([row.flip(0) for row in rows], batch_first=True))
-        )
+        flipped = [row.flip(0) for row in rows]
+        behind, _ = self.backwards(self.embedding(pad_sequence(flipped, batch_first=True)))
         report = torch.arange(len(rows))
         final = torch.cat([ahead[report, last], behind[report, last]], dim=1)
         if not self.attention:
@@ -54,9 +52,7 @@ class Network(nn.Module):
 
 
 class BiLstm(Classifier):
-    def fit(
-        self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()
-    ) -> dict[str, object]:
+    def fit(self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()) -> Chosen:
         settings = self.settings
         from_fasttext = settings.model.endswith("fasttext")
         documents = lemmatise([*training.texts, *(unlabelled if from_fasttext else ())], settings.language)
@@ -65,13 +61,9 @@ class BiLstm(Classifier):
             if from_fasttext:
                 vectors = word_vectors(documents, self.vocabulary, settings.seed)
                 self.network.embedding.weight.data[1:] = torch.from_numpy(vectors)
-            progress = train(
-                self.network,
-                self.network,
-                (self._encode(training.texts), training.targets),
-                (self._encode(validation.texts), validation.targets),
-                Schedule(settings.epochs or PAPER_EPOCHS, BATCH_SIZE, LEARNING_RATE),
-            )
+            lessons, checks = ((self._encode(part.texts), part.targets) for part in (training, validation))
+            schedule = Schedule(settings.epochs or PAPER_EPOCHS, BATCH_SIZE, LEARNING_RATE)
+            progress = train(self.network, self.network, lessons, checks, schedule)
         return {"vocabulary": len(self.vocabulary), **progress}
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
@@ -81,19 +73,14 @@ class BiLstm(Classifier):
         (folder / "vocabulary.json").write_text(json.dumps(self.vocabulary))
         save_model(self.network, str(folder / "model.safetensors"))
 
-    @classmethod
-    def load(cls, settings: Settings, folder: Path) -> Self:
-        classifier = cls(settings)
-        with seeded(settings.seed):
-            classifier._create(json.loads((folder / "vocabulary.json").read_bytes()))
-        load_model(classifier.network, folder / "model.safetensors")
-        return classifier
+    def load(self, folder: Path) -> None:
+        with seeded(self.settings.seed):
+            self._create(json.loads((folder / "vocabulary.json").read_bytes()))
+        load_model(self.network, folder / "model.safetensors")
 
     def _create(self, vocabulary: list[str]) -> None:
-        self.vocabulary = vocabulary
-        self.network = Network(
-            len(vocabulary), len(self.settings.classes), "attention" in self.settings.model
-        )
+        self.vocabulary, attention = vocabulary, "attention" in self.settings.model
+        self.network = Network(len(vocabulary), len(self.settings.classes), attention)
 
     def _encode(self, texts: Sequence[str]) -> Tokens:
         documents = word_numbers(lemmatise(texts, self.settings.language), self.vocabulary)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -18,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from curate.errors import DataError
-from curate.stages.reports.classifiers.base import Classifier, Examples, Settings
+from curate.stages.reports.classifiers.base import Chosen, Classifier, Examples
 from curate.stages.reports.lemmas import common_words, lemmatise
 from curate.stages.reports.splitting import text_key
 
@@ -50,9 +49,7 @@ def _candidates(model: str, seed: int, smallest_fold: int) -> tuple[BaseEstimato
 
 
 class Classical(Classifier):
-    def fit(
-        self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()
-    ) -> dict[str, object]:
+    def fit(self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()) -> Chosen:
         seed = self.settings.seed
         documents = lemmatise(training.texts, self.settings.language)
         vocabulary = common_words(documents)
@@ -70,11 +67,8 @@ class Classical(Classifier):
             best = CalibratedClassifierCV(best, cv=folds, ensemble=False).fit(features, training.targets)
             best.cv = None  # the folds' row numbers have no place in a saved model
         self.pipeline = make_pipeline(reduction, best)
-        return {
-            "vocabulary": len(vocabulary),
-            **search.best_params_,
-            "cross_validated_f1": search.best_score_,
-        }
+        score = search.best_score_
+        return {"vocabulary": len(vocabulary), **search.best_params_, "cross_validated_f1": score}
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
         documents = lemmatise(texts, self.settings.language)
@@ -85,16 +79,13 @@ class Classical(Classifier):
 
         skops.io.dump(self.pipeline, folder / "model.skops")
 
-    @classmethod
-    def load(cls, settings: Settings, folder: Path) -> Self:
+    def load(self, folder: Path) -> None:
         import skops.io
 
-        classifier = cls(settings)
         path = folder / "model.skops"
         if strange := set(skops.io.get_untrusted_types(file=path)) - set(TRUSTED_TYPES):
             raise DataError(
                 f"{path} holds {', '.join(sorted(strange))}, which curate never saves, so it was not loaded. "
                 "Train the model again."
             )
-        classifier.pipeline = skops.io.load(path, trusted=TRUSTED_TYPES)
-        return classifier
+        self.pipeline = skops.io.load(path, trusted=TRUSTED_TYPES)

@@ -7,7 +7,7 @@ import torch
 from sklearn.neighbors import NearestNeighbors
 from torch import nn
 
-from curate.progress import progress_bar
+from curate.progress import track
 
 HIDDEN_UNITS = (500, 500, 2000)
 NEIGHBOURS = 130
@@ -41,22 +41,20 @@ def train_network(network: nn.Sequential, vectors: np.ndarray, most_epochs: int)
     neighbours = torch.from_numpy(search.kneighbors(return_distance=False))
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     best_loss, best_epoch = math.inf, 0
-    with progress_bar("ivis", None, "epochs") as advance:
-        for epoch in range(1, most_epochs + 1):
-            total = 0.0
-            for anchors in torch.randperm(len(points)).split(BATCH_SIZE):
-                near, far = draw_partners(anchors, neighbours)
-                embedded = network(points[torch.cat([anchors, near, far])]).chunk(3)
-                loss = nn.functional.triplet_margin_loss(*embedded, margin=MARGIN, swap=True)
-                loss.backward()
-                optimiser.step()
-                optimiser.zero_grad()
-                total += loss.item() * len(anchors)
-            advance(1)
-            if total < best_loss:
-                best_loss, best_epoch = total, epoch
-            elif epoch - best_epoch >= PATIENCE:
-                break
+    for epoch in track(range(1, most_epochs + 1), "ivis", None, "epochs"):
+        total = 0.0
+        for anchors in torch.randperm(len(points)).split(BATCH_SIZE):
+            near, far = draw_partners(anchors, neighbours)
+            embedded = network(points[torch.cat([anchors, near, far])]).chunk(3)
+            loss = nn.functional.triplet_margin_loss(*embedded, margin=MARGIN, swap=True)
+            loss.backward()
+            optimiser.step()
+            optimiser.zero_grad()
+            total += loss.item() * len(anchors)
+        if total < best_loss:
+            best_loss, best_epoch = total, epoch
+        elif epoch - best_epoch >= PATIENCE:
+            break
     return epoch
 
 

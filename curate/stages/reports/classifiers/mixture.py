@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -13,7 +12,7 @@ from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
 from curate.stages.reports.classifiers import ivis
-from curate.stages.reports.classifiers.base import Classifier, Examples, Settings
+from curate.stages.reports.classifiers.base import Chosen, Classifier, Examples, Settings
 from curate.stages.reports.classifiers.clusters_plot import draw_clusters
 from curate.stages.reports.classifiers.fasttext import DIMENSIONS, word_vectors
 from curate.stages.reports.classifiers.training import seeded
@@ -24,6 +23,7 @@ MOST_POINTS_DRAWN = 20_000
 # Added to every variance. Without it one Gaussian shrinks onto the templates that normal reports repeat,
 # and a normal report in new words falls outside it.
 VARIANCE_FLOOR = 0.1
+_COMPONENTS = ("weights", "means", "covariances")
 
 
 class Mixture(Classifier):
@@ -37,9 +37,7 @@ class Mixture(Classifier):
             with seeded(settings.seed):
                 self.network = ivis.create_network(DIMENSIONS, IVIS_DIMENSIONS[settings.model])
 
-    def fit(
-        self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()
-    ) -> dict[str, object]:
+    def fit(self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()) -> Chosen:
         seed = self.settings.seed
         documents = lemmatise([*training.texts, *unlabelled], self.settings.language)
         self.vocabulary = common_words(documents)
@@ -56,11 +54,7 @@ class Mixture(Classifier):
         points = self._place(numbered)
         mixture = GaussianMixture(2, reg_covar=VARIANCE_FLOOR, n_init=5, random_state=seed).fit(points)
         order = _normal_first(mixture.predict_proba(points), numbered)
-        self.arrays |= {
-            "weights": mixture.weights_[order],
-            "means": mixture.means_[order],
-            "covariances": mixture.covariances_[order],
-        }
+        self.arrays |= {name: getattr(mixture, f"{name}_")[order] for name in _COMPONENTS}
         return chosen
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
@@ -68,9 +62,7 @@ class Mixture(Classifier):
         return self._place(word_numbers(lemmatise(texts, self.settings.language), self.vocabulary))
 
     def posteriors(self, points: np.ndarray) -> np.ndarray:
-        components = zip(
-            self.arrays["weights"], self.arrays["means"], self.arrays["covariances"], strict=True
-        )
+        components = zip(*(self.arrays[name] for name in _COMPONENTS), strict=True)
         densities = [
             np.log(weight) + multivariate_normal(mean, covariance).logpdf(points)
             for weight, mean, covariance in components
@@ -82,9 +74,8 @@ class Mixture(Classifier):
 
     def plot(self, texts: Sequence[str], classes: Sequence[str]) -> bytes:
         every = 1 + len(texts) // MOST_POINTS_DRAWN
-        return draw_clusters(
-            self.settings.model, self.embed(texts[::every]), classes[::every], self.posteriors
-        )
+        points = self.embed(texts[::every])
+        return draw_clusters(self.settings.model, points, classes[::every], self.posteriors)
 
     def save(self, folder: Path) -> None:
         (folder / "vocabulary.json").write_text(json.dumps(self.vocabulary))
@@ -92,14 +83,11 @@ class Mixture(Classifier):
         if self.network is not None:
             save_model(self.network, str(folder / "ivis.safetensors"))
 
-    @classmethod
-    def load(cls, settings: Settings, folder: Path) -> Self:
-        classifier = cls(settings)
-        classifier.vocabulary = json.loads((folder / "vocabulary.json").read_bytes())
-        classifier.arrays = load_file(folder / "model.safetensors")
-        if classifier.network is not None:
-            load_model(classifier.network, folder / "ivis.safetensors")
-        return classifier
+    def load(self, folder: Path) -> None:
+        self.vocabulary = json.loads((folder / "vocabulary.json").read_bytes())
+        self.arrays = load_file(folder / "model.safetensors")
+        if self.network is not None:
+            load_model(self.network, folder / "ivis.safetensors")
 
     def _average(self, numbered: Sequence[list[int]]) -> np.ndarray:
         """Weighted by rarity, unlike the paper's: one finding would drown in a page of stock phrases."""

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, logg
 
 from curate.errors import DataError
 from curate.models.devices import choose_device
-from curate.stages.reports.classifiers.base import Classifier, Examples, Settings
+from curate.stages.reports.classifiers.base import Chosen, Classifier, Examples
 from curate.stages.reports.classifiers.training import PAPER_EPOCHS, Schedule, Tokens, infer, seeded, train
 
 PRETRAINED = {
@@ -28,9 +27,7 @@ BUCKET_SIZE = 8
 
 
 class Transformer(Classifier):
-    def fit(
-        self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()
-    ) -> dict[str, object]:
+    def fit(self, training: Examples, validation: Examples, unlabelled: Sequence[str] = ()) -> Chosen:
         source = self.settings.pretrained or PRETRAINED[self.settings.model]
         schedule = Schedule(self.settings.epochs or PAPER_EPOCHS, BATCH_SIZE, LEARNING_RATE, warm_up=True)
         with seeded(self.settings.seed):
@@ -41,13 +38,8 @@ class Transformer(Classifier):
                     f"Could not load the pretrained model {source}: {str(error).splitlines()[0]} "
                     "Give --pretrained a Hub name or a folder that has safetensors weights."
                 ) from error
-            progress = train(
-                self.network,
-                self._logits,
-                (self._encode(training.texts), training.targets),
-                (self._encode(validation.texts), validation.targets),
-                schedule,
-            )
+            lessons, checks = ((self._encode(part.texts), part.targets) for part in (training, validation))
+            progress = train(self.network, self._logits, lessons, checks, schedule)
         return {"pretrained": source, **progress}
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
@@ -58,11 +50,8 @@ class Transformer(Classifier):
             self.network.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    @classmethod
-    def load(cls, settings: Settings, folder: Path) -> Self:
-        classifier = cls(settings)
-        classifier._open(str(folder))
-        return classifier
+    def load(self, folder: Path) -> None:
+        self._open(str(folder))
 
     def _open(self, source: str) -> None:
         self.device = choose_device()
@@ -89,9 +78,8 @@ class Transformer(Classifier):
         outputs = []
         with self.device.autocast():
             for start in range(0, len(tokens), BUCKET_SIZE):
-                bucket = self.tokenizer.pad(
-                    {"input_ids": tokens[start : start + BUCKET_SIZE]}, return_tensors="pt"
-                )
+                rows = tokens[start : start + BUCKET_SIZE]
+                bucket = self.tokenizer.pad({"input_ids": rows}, return_tensors="pt")
                 outputs.append(self.network(**bucket.to(self.device.name)).logits)
         return torch.cat(outputs).float()
 

@@ -25,12 +25,8 @@ def read_form(tokens: list[str], spans: list[Span]) -> Form:
     starts = [_heading_start(mark, tokens, spans) for mark in marks]
     for number, (start, mark) in enumerate(zip(starts, marks, strict=True)):
         before, after = tokens[spans[mark].start - 1], tokens[spans[mark].end]
-        if (
-            start == mark
-            and named
-            and any_of("sides", [before])
-            and (any_of("yes", [after]) or any_of("degrees", [after]))
-        ):
+        affirmed = any_of("yes", [after]) or any_of("degrees", [after])
+        if start == mark and any_of("sides", [before]) and affirmed:
             form.answers.update(dict.fromkeys(named, PRESENT))  # "Effusion left: no right: yes"
         if start == mark or _is_governed(start, spans, form):
             continue

@@ -77,13 +77,10 @@ def label_report(text: str) -> ReportLabels:
     healthy = Label(ABSENT, labels[NORMAL].sentence) if NORMAL in labels else None
     if anything is None or anything.value == ABSENT:
         anything = unread or healthy or anything
+    clear = healthy or illness or harmless
     if illness and illness.value != ABSENT:
         findings[NO_FINDING] = Label(_OPPOSITE[illness.value], illness.sentence)
-    elif (
-        (clear := healthy or illness or harmless)
-        and not unread
-        and not (harmless and harmless.value != ABSENT)
-    ):
+    elif clear and not unread and not (harmless and harmless.value != ABSENT):
         # Corpora agree that a device leaves No Finding true, but not on scars or a degenerate spine.
         findings[NO_FINDING] = Label(PRESENT, clear.sentence)
     if anything is None:

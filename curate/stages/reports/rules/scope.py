@@ -38,11 +38,8 @@ def _apply_cues_before(items: list[Item], tokens: list[str]) -> None:
                 if not (cue and cue.kind in ("negation", "aside") and span.kind == "doubt"):
                     cue, covered = span, None
             elif cue and (mentions := [mention for mention in item.mentions if mention.span is span]):
-                if (
-                    covered
-                    and covered.start >= item.start
-                    and _starts_afresh(tokens[covered.end : span.start])
-                ):
+                between = tokens[covered.end : span.start] if covered and covered.start >= item.start else []
+                if _starts_afresh(between):
                     cue = None
                 elif _is_taken_for_granted(span, item, cue, tokens):
                     # It goes on in "no air after the drain or fluid", and "whether the patch is a mass".
@@ -143,16 +140,11 @@ def _stands_alone(items: list[Item], position: int, cue: Span, tokens: list[str]
     if any_of("affirming", opening) or any_of("concluding", opening) or any_of("lasting", said):
         return True
     # Two items make a poor list, so less will part them, as in "no edema, large effusion".
-    is_pair = cue.start >= items[position - 1].start and (
-        position + 1 == len(items) or items[position + 1].joined_by != "comma"
-    )
+    ends_the_list = position + 1 == len(items) or items[position + 1].joined_by != "comma"
+    is_pair = cue.start >= items[position - 1].start and ends_the_list and bool(items[position - 1].mentions)
     is_large = "large" in opening and len(item.mentions) == 1
     parted = any_of("verbs", said) or is_large or tokens[cue.start : cue.end] == ["not"]
-    return (
-        parted
-        and (is_pair or cue.kind == "aside")
-        and bool(items[position - 1].mentions or cue.kind == "aside")
-    )
+    return parted and (is_pair or cue.kind == "aside")
 
 
 def _apply_cues_after(items: list[Item], tokens: list[str]) -> None:

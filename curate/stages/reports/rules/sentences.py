@@ -91,17 +91,12 @@ def _wraps(line: str, following: str, punctuated: bool) -> bool:
     if not own or own[-1].group in ("before", "joints") or own[-1].kind in ("large", "doubt"):
         last = before[-1:]
         ends_in_a_cue = bool(own) and own[-1].end == len(before) and own[-1].group == "before"
-        if (
-            ends_in_a_cue
-            or _ADJECTIVE.search(last[0])
-            or any_of("attributive", last)
-            or any_of("sides", last)
-        ):
+        qualifies = _ADJECTIVE.search(last[0]) or any_of("attributive", last) or any_of("sides", last)
+        if ends_in_a_cue or qualifies:
             return True
     new_statement = any_of("affirming", after[:1]) or any_of("sides", after[:1])
-    return (
-        punctuated and len(line) >= _FULL_LINE and not new_statement and line.isupper() == following.isupper()
-    )
+    fills_its_line = punctuated and len(line) >= _FULL_LINE
+    return fills_its_line and not new_statement and line.isupper() == following.isupper()
 
 
 def _is_capitalised(line: str) -> bool:

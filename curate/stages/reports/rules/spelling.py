@@ -1,4 +1,4 @@
-"""A sentence as plain words: shorthand written out, and slips of the pen mended."""
+"""A text as plain English words: shorthand written out, slips of the pen mended, other languages known."""
 
 import re
 from functools import cache, lru_cache
@@ -8,9 +8,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from curate.stages.reports.rules.phrases import TOKEN, lexicon
+from curate.stages.reports.splitting import WORD
 
 _SHORTEST_MENDED, _LONGEST_MENDED = 5, 30
 _NORMAL_RATIO = 0.5
+_MOST_FOREIGN = 0.34
 _SIGNS = [
     (re.compile(pattern), meaning)
     for pattern, meaning in (
@@ -101,3 +103,22 @@ def _run_together(word: str) -> tuple[str, ...]:
         ):
             return parts
     return ()
+
+
+def is_english(text: str) -> bool:
+    """Whether about two words in three are English. One unknown word is taken for a slip of the pen.
+
+    The rules would take "pas de pneumothorax" for a pneumothorax.
+    """
+    words = [word for word in WORD.findall(text.lower()) if word.strip("x")]
+    strangeness = sum(map(_strangeness, words))
+    return strangeness <= max(1, _MOST_FOREIGN * len(words))
+
+
+@lru_cache(maxsize=100_000)
+def _strangeness(word: str) -> float:
+    if word in lexicon().words["foreign"] or not word.isascii():
+        return 2
+    if is_known(word) or len(word) == 1:
+        return 0
+    return 1 if spelt_out(word) == (word,) else 0.5  # "cardiomegalia" can be mended too
