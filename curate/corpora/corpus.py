@@ -16,7 +16,6 @@ from curate.corpora.joined_tables import give_views, join_tables
 from curate.corpora.locating import CorpusFiles, Joins, Labeller
 from curate.corpora.readers import nlm_tuberculosis
 from curate.corpora.recipe import Recipe
-from curate.corpora.treatments import read_treatments
 from curate.errors import DataError, UsageError
 from curate.images.source import Source
 from curate.schema import Attribute, Notice, Schema
@@ -59,7 +58,7 @@ def read_corpus(
         raise DataError(f"{', '.join(files.checksums)} lists no image. Check that it is the whole table.")
     if official and "split" not in rows.rows:
         raise UsageError(f"{recipe.title} has no official split. Build it with --split hash.")
-    table, notices = harmonise(recipe, rows)
+    table, treatments, notices = harmonise(recipe, rows)
     schema = choice.schema(rows.unlabelled)
     absent = [name for name in schema.names if name not in recipe.findings]
     table = table.assign(**dict.fromkeys(absent, labels.unknown(table)))
@@ -78,8 +77,7 @@ def read_corpus(
         notices += attributes.not_numbers(name, cells, table[name])
     synthetic = source is not None and bool(source.find(SYNTHETIC_MARKER))
     schema = schema.model_copy(update={"attributes": tuple(described)})
-    notices, treatments = files.notices + notices, read_treatments(recipe, rows)
-    return Corpus(table, schema, files.checksums, notices, synthetic, rows.paths, treatments)
+    return Corpus(table, schema, files.checksums, files.notices + notices, synthetic, rows.paths, treatments)
 
 
 def has_bundled_tables(recipe: Recipe) -> bool:

@@ -35,7 +35,8 @@ class SourceRows:
     """For a user's own data, the name or path that the source gives each image ID."""
 
 
-def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, list[Notice]]:
+def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, pd.DataFrame, list[Notice]]:
+    """Return the table, a row of `image_id` and `treatment` for each treatment shown, and the warnings."""
     rows = source.rows.reset_index(drop=True)
     table, notices = _identifiers(rows)
     translators = {"view": demographics.views, "age": demographics.ages, "sex": demographics.sexes}
@@ -44,6 +45,7 @@ def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, list[No
         notices += found
     findings, found = labels.translate(recipe, placed_at(rows, "labels"), source.split_terms)
     notices += found
+    treatments = _pop_treatments(findings, table["image_id"])
     findings = findings.assign(**dict.fromkeys(source.unlabelled, labels.unknown(rows)))
     if "left_out" in rows and (left_out := rows["left_out"].notna()).any():
         findings = findings.assign(excluded=findings["excluded"] | left_out, detail=rows["left_out"])
@@ -61,7 +63,15 @@ def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, list[No
         table = _without_repeats(recipe, table, rows, ["image_id"], notices=[])
     else:
         table = _without_repeats(recipe, table, rows, ["image_id"], notices)
-    return table.sort_values("image_id", ignore_index=True), notices
+    return table.sort_values("image_id", ignore_index=True), treatments, notices
+
+
+def _pop_treatments(findings: pd.DataFrame, images: pd.Series) -> pd.DataFrame:
+    parts = [pd.DataFrame(columns=["image_id", "treatment"], dtype="str")]
+    for column in [name for name in findings if name.startswith(labels.TREATMENT)]:
+        treated = images[findings.pop(column).eq(1).fillna(False)].drop_duplicates()
+        parts.append(treated.to_frame().assign(treatment=column.removeprefix(labels.TREATMENT)))
+    return pd.concat(parts).sort_values(["treatment", "image_id"], ignore_index=True)
 
 
 def _official_splits(recipe: Recipe, rows: pd.DataFrame) -> pd.Series:

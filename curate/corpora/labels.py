@@ -10,14 +10,17 @@ from curate.corpora.notices import count_rows, count_words
 from curate.corpora.recipe import Recipe
 from curate.corpora.words import MISSING, VALUE_WORDS, fold, fold_term, map_distinct, meanings
 from curate.schema import UNCERTAIN, Notice
-from curate.vocabulary import describe, vocabulary
+from curate.vocabulary import describe, treatment_of, vocabulary
 
 SplitTerms = Callable[[str], Iterable[str]]
+_Terms = dict[str, list[str]]
 _Translated = tuple[pd.DataFrame, list[Notice]]
 _CODES = {"positive": 1, "negative": 0, "uncertain": UNCERTAIN, "unknown": None}
 _UNKNOWN = -128
 # Columns that the labeller of reports writes beside its findings.
 SET_ASIDE, TRIAGE = "set_aside", "triage"
+# Before the name of a treatment, which a corpus may label although the dataset has it as no finding.
+TREATMENT = "treatment:"
 
 
 def label_column(term: str) -> str:
@@ -40,16 +43,23 @@ def unknown(rows: pd.DataFrame) -> pd.Series:
 
 
 def translate(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms | None) -> _Translated:
-    """A column for each finding, and `excluded`. Without `split`, the rows have a column for each term."""
-    return _from_lists(recipe, rows, split) if split else _from_columns(recipe, rows)
+    """A column for each finding and each treatment that the recipe has a term for, and `excluded`.
+
+    Without `split`, the rows have a column for each term.
+    """
+    wanted = {name: recipe.terms_of(name) for name in recipe.findings}
+    for term in (*recipe.finding_terms, *recipe.other_terms, *recipe.neutral_terms):
+        if treatment := treatment_of(term):
+            wanted.setdefault(TREATMENT + treatment, []).append(term)
+    return _from_lists(recipe, rows, wanted, split) if split else _from_columns(recipe, rows, wanted)
 
 
-def _from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> _Translated:
+def _from_lists(recipe: Recipe, rows: pd.DataFrame, wanted: _Terms, split: SplitTerms) -> _Translated:
     """Map `rows["labels"]`. An unknown term might be any finding, so it leaves the others null, not 0."""
-    names = list(recipe.findings)
+    names = list(wanted)
     findings_of: defaultdict[str, list[int]] = defaultdict(list)
     for position, name in enumerate(names):
-        for term in _folded(recipe.terms_of(name)):
+        for term in _folded(wanted[name]):
             findings_of[term].append(position)
     opened_by = [
         (n, _folded(each.unknown_if)) for n, each in enumerate(recipe.findings.values()) if each.unknown_if
@@ -72,7 +82,8 @@ def _from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> _Trans
         excluded[position], unlabelled[position] = bool(terms & excluding), terms <= silent
         if unlabelled[position] or strangers[position]:
             values[position] = _UNKNOWN
-        values[position, [finding for finding, words in opened_by if terms & words]] = _UNKNOWN
+        if opened := [finding for finding, words in opened_by if terms & words]:
+            values[position, opened] = _UNKNOWN
         for term in terms - normal:
             for finding in findings_of.get(term, ()):
                 values[position, finding] = 1
@@ -98,7 +109,7 @@ def _from_lists(recipe: Recipe, rows: pd.DataFrame, split: SplitTerms) -> _Trans
     return labels, notices
 
 
-def _from_columns(recipe: Recipe, rows: pd.DataFrame) -> _Translated:
+def _from_columns(recipe: Recipe, rows: pd.DataFrame, wanted: _Terms) -> _Translated:
     """Map one column per term. A null cell, unlike a blank one, means that the image has no label row."""
     codes = {word: _CODES[meaning] for word, meaning in meanings(VALUE_WORDS, recipe.values).items()}
     present = [column for column in rows if column.startswith("label:") or column in devices_column()]
@@ -114,7 +125,7 @@ def _from_columns(recipe: Recipe, rows: pd.DataFrame) -> _Translated:
     def any_of(terms: list[str]) -> pd.Series:
         return _strongest([coded[label_column(term)] for term in terms if label_column(term) in coded], rows)
 
-    labels = pd.DataFrame({name: any_of(recipe.terms_of(name)) for name in recipe.findings}, index=rows.index)
+    labels = pd.DataFrame({name: any_of(terms) for name, terms in wanted.items()}, index=rows.index)
     contradicted = pd.Series(False, index=rows.index)
     if normal := recipe.normal:
         diseased = any_of([*recipe.disease_terms, *recipe.other_terms]).eq(1).fillna(False)

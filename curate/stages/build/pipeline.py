@@ -145,7 +145,9 @@ class Build:
 
     def _hash_inputs(self, corpus: Corpus, table: pd.DataFrame, notices: list[Notice]) -> str:
         asked = self.recipe.as_stored(), self.settings.model_dump(mode="json"), self.local_paths
-        read = corpus.schema.model_dump(), corpus.tables, corpus.synthetic, hash_rows(table)
+        # Reports are most of a table's bytes, and `corpus.tables` has the checksum of whatever gave them.
+        rows = hash_rows(table.drop(columns="report", errors="ignore"))
+        read = corpus.schema.model_dump(), corpus.tables, corpus.synthetic, rows
         return hash_values(__version__, *asked, *read, len(corpus.treatments), list(map(asdict, notices)))
 
 
