@@ -17,36 +17,30 @@ _AGE = re.compile(r"(-?\d{1,6}(?:[.,]\d+)?) ?(y|yo|yrs?|years?|m|mo|months?|w|we
 _NO_AGE = MISSING | {"unknown", "000y"}
 _UNITS_IN_A_YEAR = {"y": 1, "m": 12, "w": 52.18, "d": 365.25}
 
-Column = tuple[pd.Series, list[Notice]]
+
+def views(recipe: Recipe, rows: pd.DataFrame, notices: list[Notice]) -> pd.Series:
+    words = dict.fromkeys(MISSING, recipe.default_view or "unknown") | meanings(VIEW_WORDS, recipe.views)
+    return _translate(rows, "view", lambda cell: words.get(fold(cell)) or view_of(cell), "views", notices)
 
 
-def views(recipe: Recipe, rows: pd.DataFrame) -> Column:
-    vocabulary = dict.fromkeys(MISSING, recipe.default_view or "unknown") | meanings(VIEW_WORDS, recipe.views)
-    return _translate(rows, "view", lambda cell: vocabulary.get(fold(cell)) or view_of(cell), "views")
+def sexes(recipe: Recipe, rows: pd.DataFrame, notices: list[Notice]) -> pd.Series:
+    words = dict.fromkeys(MISSING, "unknown") | meanings(SEX_WORDS, recipe.sexes)
+    return _translate(rows, "sex", lambda cell: words.get(fold(cell)), "sexes", notices)
 
 
-def sexes(recipe: Recipe, rows: pd.DataFrame) -> Column:
-    vocabulary = dict.fromkeys(MISSING, "unknown") | meanings(SEX_WORDS, recipe.sexes)
-    return _translate(rows, "sex", lambda cell: vocabulary.get(fold(cell)), "sexes")
-
-
-def ages(recipe: Recipe, rows: pd.DataFrame) -> Column:
+def ages(recipe: Recipe, rows: pd.DataFrame, notices: list[Notice]) -> pd.Series:
     cells = _cells(rows, "age")
     parsed = map_distinct(cells, parse_age, "float64")
     blank = map_distinct(cells, lambda cell: fold(cell) in _NO_AGE, "boolean")
+    message = "an age that is not a number of years, months, weeks or days. The age there is unknown."
+    notices += count_words("unknown_age", rows, cells[parsed.isna() & ~blank], message)
     impossible = (parsed < recipe.youngest_age) | (parsed > OLDEST_AGE)
-    notices = count_words(
-        "unknown_age",
-        rows,
-        cells[parsed.isna() & ~blank],
-        "an age that is no number of years, months, weeks or days. The age there is unknown.",
-    ) + count_rows(
-        "impossible_age",
-        rows,
-        impossible,
-        f"an age outside {recipe.youngest_age} to {OLDEST_AGE} years. The age there is unknown.",
-    )
-    return parsed.mask(impossible).astype("Int16"), notices
+    message = f"an age outside {recipe.youngest_age} to {OLDEST_AGE} years. The age there is unknown."
+    notices += count_rows("impossible_age", rows, impossible, message)
+    return parsed.mask(impossible).astype("Int16")
+
+
+TRANSLATORS = {"view": views, "age": ages, "sex": sexes}
 
 
 def parse_age(cell: str) -> float:
@@ -80,17 +74,15 @@ def _year(date: str) -> float:
     return int(match[0]) if match else math.nan
 
 
-def _translate(rows: pd.DataFrame, column: str, meaning: Callable[[str], str | None], key: str) -> Column:
+def _translate(
+    rows: pd.DataFrame, column: str, meaning: Callable[[str], str | None], key: str, notices: list[Notice]
+) -> pd.Series:
     cells = _cells(rows, column)
     values = map_distinct(cells, meaning, "str")
-    notices = count_words(
-        f"unknown_{column}",
-        rows,
-        cells[values.isna()],
-        f"a {column} word that the recipe does not list. The {column} there is unknown. "
-        f"Add the word to `{key}`.",
-    )
-    return values.mask(values == "unknown"), notices
+    problem = f"a {column} word that the recipe does not list. The {column} there is unknown."
+    remedy = f"Add the word to `{key}`."
+    notices += count_words(f"unknown_{column}", rows, cells[values.isna()], f"{problem} {remedy}")
+    return values.mask(values == "unknown")
 
 
 def _cells(rows: pd.DataFrame, column: str) -> pd.Series:

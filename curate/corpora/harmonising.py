@@ -39,10 +39,8 @@ def harmonise(recipe: Recipe, source: SourceRows) -> tuple[pd.DataFrame, pd.Data
     """Return the table, a row of `image_id` and `treatment` for each treatment shown, and the warnings."""
     rows = source.rows.reset_index(drop=True)
     table, notices = _identifiers(rows)
-    translators = {"view": demographics.views, "age": demographics.ages, "sex": demographics.sexes}
-    for column, translate in translators.items():
-        table[column], found = translate(recipe, placed_at(rows, column))
-        notices += found
+    for column, translate in demographics.TRANSLATORS.items():
+        table[column] = translate(recipe, placed_at(rows, column), notices)
     findings, found = labels.translate(recipe, placed_at(rows, "labels"), source.split_terms)
     notices += found
     treatments = _pop_treatments(findings, table["image_id"])

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from curate.corpora import attributes, demographics
+from curate.corpora import attributes
+from curate.corpora.demographics import TRANSLATORS
 from curate.corpora.harmonising import FROM_TAG
 from curate.corpora.identifiers import IMAGE_SUFFIXES, checked_ids, image_ids, path_ends, place, stems
 from curate.corpora.locating import CorpusFiles, Joins
@@ -32,9 +33,8 @@ _KEYS = {
 }
 _KEY_OF = {word_key(spelling): key for key, spellings in _KEYS.items() for spelling in spellings}
 _FILE_NAMES = ("file", "filename", "path", "filepath", "image", "imagepath")
-_TRANSLATED = {"view": demographics.views, "age": demographics.ages, "sex": demographics.sexes}
 # The columns of a dataset that a joined table fills, and that are no attributes.
-_FILLED = (*_TRANSLATED, "manufacturer", "report")
+_FILLED = (*TRANSLATORS, "manufacturer", "report")
 # Names that a dataset keeps for itself, and that a hospital's table often has with no bearing on the study.
 _BOOKKEEPING = ("status", "detail", "reader", "images", "age_group", "label_source")
 
@@ -56,7 +56,7 @@ class _Joined:
         # A column without a name is the row numbers that pandas saves.
         names = [c for c in self.cells if word_key(c) not in _KEY_OF and not c.startswith("Unnamed: ")]
         roles, columns = {}, dict[str, str]()
-        for role in (*_TRANSLATED, "manufacturer"):
+        for role in (*TRANSLATORS, "manufacturer"):
             exact = [name for name in names if column_name(name) == role]
             if found := exact or named_as(role, names) or filled_as(role, self.cells[names]):
                 roles[found[0]] = role
@@ -220,11 +220,9 @@ def _join(files: CorpusFiles, table: pd.DataFrame, other: _Joined, values: pd.Da
     added = {}
     for column in values:
         cells = distinct[column]
-        if column in _TRANSLATED:
+        if column in TRANSLATORS:
             rows = other.places.loc[cells.index].assign(**{column: cells})
-            cells, notices = _TRANSLATED[column](files.recipe, rows)
-            cells = cells.mask(distinct[column].isna())
-            files.notices += notices
+            cells = TRANSLATORS[column](files.recipe, rows, files.notices).mask(cells.isna())
         added[column] = pd.Series(cells.array.take(positions, allow_fill=True), index=table.index)
         if column in table:
             differs = table[column].ne(added[column]) & table[column].notna() & added[column].notna()

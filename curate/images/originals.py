@@ -10,8 +10,9 @@ from pathlib import Path
 
 from PIL.PngImagePlugin import PngImageFile
 
+from curate.cache_files import is_whole, write_cached
 from curate.execution import Threads, available_cores
-from curate.files import hash_values, write_atomically
+from curate.files import hash_values
 from curate.images.decode import decode
 from curate.images.limits import Unreadable
 from curate.images.normalise import encode_png, normalise
@@ -35,7 +36,7 @@ class Originals:
         """Copy out those that lie in tars and are not yet kept, reading each tar no further than needed."""
         wanted: defaultdict[SourceFile, set[str]] = defaultdict(set)
         for source_path in source_paths:
-            if (place := self._place_in_tar(source_path)) and not self._read_kept(*place):
+            if (place := self._place_in_tar(source_path)) and not is_whole(self._kept(*place)):
                 wanted[place[0]].add(place[1])
         if not wanted:
             return
@@ -46,7 +47,7 @@ class Originals:
                 with suppress(Unreadable):
                     for member, content in tar_members(tar, wanted[tar].__contains__):
                         if self._is_unchanged(f"{tar.path}/{member}", content):
-                            write_atomically(self._kept(tar, member), _as_png(content))
+                            write_cached(self._kept(tar, member), _as_png(content))
                         advance(1)
                         wanted[tar].remove(member)
                         if not wanted[tar]:
@@ -61,9 +62,9 @@ class Originals:
         """None if the image is out of reach."""
         with suppress(Unreadable, FileNotFoundError):
             if place := self._place_in_tar(source_path):
-                if self._kept(*place).exists():
+                if (kept := self._kept(*place)).exists():
                     self.fetch_from_tars([source_path])  # Again, if the copy has been damaged since.
-                return self._read_kept(*place)
+                return kept.read_bytes() if is_whole(kept) else None
             if file := locate(self.source, source_path):
                 content = file.read()
                 return _as_png(content) if self._is_unchanged(source_path, content) else None
@@ -71,10 +72,6 @@ class Originals:
 
     def _is_unchanged(self, source_path: str, content: bytes) -> bool:
         return self.checksums.get(source_path) in (None, hashlib.sha256(content).hexdigest())
-
-    def _read_kept(self, tar: SourceFile, member: str) -> bytes | None:
-        kept = self._kept(tar, member)
-        return png if kept.exists() and is_whole_png(png := kept.read_bytes()) else None
 
     def _place_in_tar(self, source_path: str) -> tuple[SourceFile, str] | None:
         parts = source_path.split("/")

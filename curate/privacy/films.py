@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
+from curate.cache_files import is_whole, write_cached
 from curate.errors import DataError
 from curate.execution import Executor, Threads, available_cores
-from curate.files import hash_values, write_atomically
+from curate.files import hash_values
 from curate.images.dicom_headers import read_header
 from curate.images.limits import Unreadable
 from curate.images.normalise import encode_png, thumbnail
@@ -21,7 +22,6 @@ from curate.models.pixels import decode_grey
 from curate.privacy.lettering import METHOD, Box, find_text, paint
 from curate.progress import track
 from curate.store import CuratedDataset
-from curate.store.checksums import seal, unseal
 
 WITHHELD = "Withheld: marked as having text that was not found"
 # Letters that can be read in a picture are found in one this many times as large.
@@ -94,7 +94,7 @@ class Films:
             )
             searches = (executor or Threads(available_cores())).map(_search, jobs)
             for image_id, search in track(searches, "Searching for text", len(pending)):
-                write_atomically(self._record(image_id), seal(search.model_dump_json().encode()))
+                write_cached(self._record(image_id), search.model_dump_json().encode())
                 found[image_id] = search
         marked = self._ledger.get("burned_in")
         marked = set() if marked is None else set(marked.index[marked.fillna(False).astype(bool)])
@@ -126,10 +126,8 @@ class Films:
         return self._dataset.layout.cache("text") / key[:2] / f"{key[2:32]}.json"
 
     def _recall(self, image_id: str) -> Search | None:
-        try:
-            return Search.model_validate(unseal(self._record(image_id).read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return None
+        record = self._record(image_id)
+        return Search.model_validate_json(record.read_bytes()) if is_whole(record) else None
 
 
 def painted(png: bytes, boxes: list[Box]) -> bytes:

@@ -1,4 +1,4 @@
-"""Checking what a curated folder stores against its checksums, at little cost."""
+"""Checking what a curated folder stores against its checksums, at little cost. Caches use `cache_files`."""
 
 import json
 import time

@@ -1,12 +1,10 @@
 """Normalised images, cached in packs so that no file is ever decoded twice.
 
 A pack is a batch of PNGs laid end to end. Its index, written after it, says where each begins, its checksum
-and what else was learnt from the file, so a pack without an index is unfinished work. Both are named by the
-index's own hash.
+and what else was learnt from the file, so a pack without an index is unfinished work.
 """
 
 import hashlib
-import io
 import shutil
 import zlib
 from collections.abc import Sequence
@@ -20,9 +18,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from curate.cache_files import is_whole, remove_cached, writing_cached
 from curate.errors import DataError
 from curate.evidence.build import Sides
-from curate.files import partial_path, write_atomically
+from curate.files import hash_values, partial_path
 from curate.images.decode import decode
 from curate.images.limits import Unreadable, check_file_size
 from curate.images.making import border_statistics
@@ -71,11 +70,11 @@ class PixelCache:
     def index(self) -> pd.DataFrame:
         """What is known of each file, by key. Packs of the wrong length or with a damaged index go."""
         tables = [_INDEX.append(pa.field("pack", pa.string())).empty_table()]
-        for name in sorted(path.stem for path in self.folder.glob("*.parquet")):
-            if (table := self._sound_index(name)) is None:
-                self._discard(name)
+        for path in sorted(self.folder.glob("*.parquet")):
+            if (table := self._sound_index(path)) is None:
+                self._discard(path.stem)
             else:
-                tables.append(table.append_column("pack", pa.repeat(name, len(table))))
+                tables.append(table.append_column("pack", pa.repeat(path.stem, len(table))))
         entries = to_frame(pa.concat_tables(tables))
         return entries.sort_values("try_again", kind="stable").drop_duplicates("key").set_index("key")
 
@@ -96,7 +95,8 @@ class PixelCache:
     def transcode(self, jobs: Sequence[Job]) -> int:
         """Write one pack and return how many files it covers."""
         prepare_to_decode()
-        entries, temporary = [], partial_path(self.folder / "png-pack")
+        name = hash_values([job.key for job in jobs])[:24]
+        entries, temporary = [], partial_path(self._pack(name))
         try:
             with temporary.open("wb") as pack:
                 for job in jobs:
@@ -104,12 +104,11 @@ class PixelCache:
                     place = {"start": pack.tell(), "length": len(png), "crc": zlib.crc32(png)}
                     entries.append({"key": job.key, **entry, **place})
                     pack.write(png)
-            pq.write_table(pa.Table.from_pylist(entries, _INDEX), sink := io.BytesIO())
-            index = sink.getvalue()
-            temporary.replace(self._pack(_name(index)))
+            temporary.replace(self._pack(name))
         finally:
             temporary.unlink(missing_ok=True)
-        write_atomically(self.folder / f"{_name(index)}.parquet", index)
+        with writing_cached(self.folder / f"{name}.parquet") as index:
+            pq.write_table(pa.Table.from_pylist(entries, _INDEX), index)
         return len(jobs)
 
     def read(self, entries: pd.DataFrame) -> list[bytes]:
@@ -131,20 +130,17 @@ class PixelCache:
     def _pack(self, name: str) -> Path:
         return self.folder / f"{name}.png-pack"
 
-    def _sound_index(self, name: str) -> pa.Table | None:
-        try:
-            content, length = (self.folder / f"{name}.parquet").read_bytes(), self._pack(name).stat().st_size
-        except OSError:
+    def _sound_index(self, path: Path) -> pa.Table | None:
+        if not is_whole(path) or not (pack := self._pack(path.stem)).is_file():
             return None
-        if _name(content) != name:
-            return None
-        table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+        table = pq.ParquetFile(pa.BufferReader(path.read_bytes())).read(use_threads=False)
         if table.schema.names != _INDEX.names:
             return None
-        return table if table["start"][-1].as_py() + table["length"][-1].as_py() == length else None
+        end = table["start"][-1].as_py() + table["length"][-1].as_py()
+        return table if end == pack.stat().st_size else None
 
     def _discard(self, name: str) -> None:
-        (self.folder / f"{name}.parquet").unlink(missing_ok=True)
+        remove_cached(self.folder / f"{name}.parquet")
         self._pack(name).unlink(missing_ok=True)
 
     def _transcode_one(self, job: Job) -> tuple[dict[str, object], bytes]:
@@ -200,10 +196,6 @@ def prepare_to_decode() -> None:
     # Once glibc has freed a block this large, it reuses smaller ones. Otherwise it returns each image's
     # buffers to the system, and faulting them in again takes a tenth of the stage's time.
     np.empty(30 * 2**20, np.uint8)
-
-
-def _name(index: bytes) -> str:
-    return hashlib.sha256(index).hexdigest()[:24]
 
 
 def _content(job: Job) -> bytes:

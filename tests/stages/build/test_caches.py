@@ -51,6 +51,6 @@ def test_a_damaged_copy_of_an_original_is_fetched_again(corpus, tmp_path, damage
     originals = Originals(pack(tmp_path / "all.tar.gz", files_under(corpus), corpus), tmp_path / "kept")
     path = "all.tar.gz/images/00000001_000.png"
     originals.fetch_from_tars([path])
-    whole, (kept,) = originals.read(path), files_under(tmp_path / "kept")
+    whole, (kept,) = originals.read(path), (tmp_path / "kept").glob("*.png")
     kept.write_bytes(DAMAGE[damage](whole))
     assert originals.read(path) == whole
