@@ -104,7 +104,7 @@ class Cohort:
         wanted = " or ".join(self.settings.views)
         explanations = {
             Status.OTHER_VIEW: f"are not {wanted} (to keep every view, add --views {views})",
-            Status.EXCLUDED_BY_SOURCE: "are marked for exclusion, contradict a copy, or are no radiographs",
+            Status.EXCLUDED_BY_SOURCE: "are marked for exclusion, contradict a copy, or are not radiographs",
             Status.UNCERTAIN: "have an uncertain label (to keep them, add --uncertain negative)",
             Status.NO_TARGET_FINDING: "have none of the findings (to keep them, add --cohort all)",
         }

@@ -38,7 +38,7 @@ def assign_splits(table: pd.DataFrame, settings: BuildSettings) -> pd.Series:
         return table["split"].mask(table["split"] == "train", taken)
     if settings.fractions != BuildSettings().fractions and (table["split"] == "validation").any():
         raise UsageError(
-            "--fractions has nothing to decide, as the official split has its own validation part. Leave it "
-            "out, or build with --split hash."
+            "--fractions would have no effect, because the official split has its own validation part. "
+            "Leave it out, or build with --split hash."
         )
     return table["split"]

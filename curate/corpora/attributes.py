@@ -111,5 +111,5 @@ def not_numbers(name: str, cells: pd.Series, stored: pd.Series) -> list[Notice]:
     """Name the few cells that were lost in storing a column as numbers."""
     if (odd := cells[stored.isna()].dropna()).empty:
         return []
-    message = f"[image has|images have] a value of {name} that is no number, and is null there."
+    message = f"[image has|images have] a value of {name} that is not a number, and is stored as null."
     return [Notice("attribute_not_number", len(odd), message, tuple(repr(c[:60]) for c in odd.unique()[:3]))]

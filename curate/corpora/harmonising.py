@@ -98,7 +98,7 @@ def _identifiers(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
             rows,
             _is_missing(table["patient_id"]),
             "patient_id",
-            "is no patient ID, and without one the image could share a patient with another split. Fill the "
+            "is not a patient ID. Without one, a patient's images could end up in two splits. Fill the "
             "cell, or delete the row.",
         )
         return table, _similar_patients(rows.assign(patient_id=table["patient_id"]))

@@ -87,8 +87,8 @@ def checked_ids(rows: pd.DataFrame, column: str) -> pd.Series:
         rows,
         cells.str.fullmatch(f"{_SCIENTIFIC}|{_ROUNDED}"),
         column,
-        f"is no {column.replace('_id', ' ID')}: a spreadsheet took the ID for a number and rounded it, so "
-        "different IDs can no longer be told apart. Use the original file, or import that column as text.",
+        f"is not a usable {column.replace('_id', ' ID')}: a spreadsheet took it for a number and rounded it, "
+        "so different IDs can no longer be told apart. Use the original file, or import that column as text.",
     )
     if cells.str.endswith((".0", ",0")).any():
         return cells.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)

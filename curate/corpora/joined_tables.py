@@ -210,7 +210,7 @@ def _require_usable(columns: dict[str, str], table: pd.DataFrame, file: Path) ->
     for name, column in columns.items():
         if name not in _FILLED and (name in table or not is_free(name)):
             raise DataError(
-                f"{file} has a column {column!r}, and the dataset has its own use for that name. Rename "
+                f"{file} has a column {column!r}, but the dataset already uses that name. Rename "
                 "the column, or name those that you want with --join-columns."
             )
 

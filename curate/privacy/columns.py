@@ -59,13 +59,13 @@ def _kept_column(given: str, stored: Sequence[str], *, own: bool, reports: bool)
     name = given if given in stored else column_name(given)
     if name not in stored:
         raise UsageError(
-            f"--keep names {given!r}, which is no column of this dataset.{did_you_mean(name, stored)} It has "
-            f"{listed(stored, 30)}."
+            f"--keep names {given!r}, which is not a column of this dataset.{did_you_mean(name, stored)} "
+            f"Its columns are {listed(stored, 30)}."
         )
     if own and name in KINDS:
-        raise UsageError(f"{name} always leaves, as a pseudonym. Take it out of --keep.")
+        raise UsageError(f"{name} is always exported, as a pseudonym. Remove it from --keep.")
     if _quotes_reports(name) and not reports:
-        raise UsageError(f"{name} holds the words of reports, which leave only with --include-reports.")
+        raise UsageError(f"{name} holds report text. To export it, add --include-reports.")
     return name
 
 

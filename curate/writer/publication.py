@@ -104,8 +104,8 @@ class Writer:
         hashes = dataset_hashes(rows, schema, settings)
         if self.expected not in (None, hashes.fingerprint()):
             raise DataError(
-                f"The corpus no longer gives the rows of {self.layout.root}, so nothing was changed. Run "
-                "`curate build` to take up the corpus as it now is, and then this command again."
+                f"The corpus has changed since {self.layout.root} was built from it, so the dataset was left "
+                "as it is. Run `curate build` again to bring it up to date, and then repeat this command."
             )
         checks = contents.measured.validation + pending()
         remedy = "Nothing was published. This is a fault in curate; please report it."

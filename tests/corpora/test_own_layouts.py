@@ -78,7 +78,7 @@ def test_each_split_s_table_may_use_the_same_names_or_lack_labels(built):
         (images("TB/a.png", "Normal/b.png") | {"t.csv": "file,set\na.png,train\nb.png,test\n"}, "--join"),
         (images("TB/a.png", "Normal/b.png") | {"test_list.txt": "a.png\nb.png\n"}, "test_list.txt gives"),
         (FLAT | {"t.csv": "a.png,tb\nb.png,normal\n"}, "t.csv has no header"),
-        (FLAT | {"t.csv": "a,tb\nb,normal\n"}, "t.csv was not used: .* no table with a header"),
+        (FLAT | {"t.csv": "a,tb\nb,normal\n"}, "t.csv was not used: .* has no header"),
         (FLAT | {"list.txt": "p1 a.png tb\np2 b.png normal\n"}, "list.txt was not used: .* header"),
     ],
 )

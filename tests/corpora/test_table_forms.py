@@ -95,13 +95,13 @@ REFUSED = {
     "a rounded patient ID": (CLEAN.replace("11", "8.39E+35"), r"t.csv, row 2: '8.39E\+35' .* spreadsheet"),
     "the same, with a comma": (SEMICOLONS.replace("11", "8,39E+35"), r"row 2: '8,39E\+35' .* spreadsheet"),
     "the same, written out": (CLEAN.replace("11", "839860488694292" + "0" * 21), "row 2: .* spreadsheet"),
-    "a rounded image ID": (CLEAN.replace("b.png", "1.2E+18"), "row 3: .* is no image ID"),
+    "a rounded image ID": (CLEAN.replace("b.png", "1.2E+18"), "row 3: .* is not a usable image ID"),
     "an image with two labels": (
         CLEAN + "b.jpg,12,AP,7,M,0,0\n",
         r"'b' is listed twice with different labels \(pneumonia\): t.csv, row 3 and t.csv, row 5",
     ),
     "an image of two patients": (CLEAN + "b.png,13,AP,7,M,0,1\n", r"different values \(patient_id\)"),
-    "no patient": (CLEAN.replace("11", ""), "row 2: '' is no patient ID"),
+    "no patient": (CLEAN.replace("11", ""), "row 2: '' is not a patient ID"),
     "no image": (CLEAN.replace("b.png", ""), "row 3: '' names no image"),
     "totals": (CLEAN + "Total,,,,,1,1\n", "row 5: 'Total' is a row of totals"),
     "an unquoted decimal comma": (

@@ -22,7 +22,7 @@ from curate.corpora.tables import TABLE_SUFFIXES, opened, read_table
 from curate.errors import DataError
 from curate.images.source import Source, SourceFile, tar_members
 
-NO_HEADER = "it names the images, but is no table with a header. Save it as CSV, with a first row of names"
+NO_HEADER = "it names the images, but has no header. Save it as CSV, with column names in its first row"
 NO_PICTURE = r"(?i)\.(?:txt|md|csv|tsv|xlsx?|jsonl?|xml|ya?ml|db|ini)$"
 _LISTS = (".txt", ".lst", ".list")
 _MOST_TABLES = 30

@@ -230,7 +230,7 @@ def _examples(cells: pd.Series) -> str:
 def _nothing_found(source: Source, unread: dict[str, str]) -> str:
     found = [f"It holds {counted(len(image_paths(source)), 'image')}."]
     found += [f"{name} was not used: {reason}." for name, reason in list(unread.items())[:3]]
-    found += [f"{name} is damaged, or is no archive that curate reads." for name in source.damaged[:3]]
+    found += [f"{name} is damaged, or is not an archive that curate reads." for name in source.damaged[:3]]
     return (
         f"curate cannot tell what {source.root} is. It looked for a folder of images for each class, DICOM "
         "files, a saved Hugging Face dataset with an Image column, and one table that names the images. "

@@ -96,7 +96,7 @@ def images_in_folders(files: CorpusFiles, rows: pd.DataFrame) -> pd.DataFrame:
     empty = ~rows["image_id"].isin(list(inside))
     if empty.all():
         remedy = "Check --source, and the recipe's `table.path_parts`."
-        refuse_rows(rows, empty, "image_id", f"is no folder of images under {files.source.root}. {remedy}")
+        refuse_rows(rows, empty, "image_id", f"is not a folder of images in {files.source.root}. {remedy}")
     files.notices += count_rows(
         "folder_missing", rows, empty, "a folder that holds no image under the source."
     )

@@ -92,7 +92,7 @@ def parse_report(name: str, content: bytes) -> Report:
         raise DataError(f"{name} cannot be read as XML ({error}). {remedy}") from None
     identifier = root.find("uId[@id]")
     if identifier is None:
-        raise DataError(f"{name} has no uId, so it is no Open-I report. {remedy}")
+        raise DataError(f"{name} has no uId, so it is not an Open-I report. {remedy}")
     sections = {text.get("Label"): text.text or "" for text in root.iter("AbstractText")}
     return Report(
         uid=identifier.attrib["id"].strip().removeprefix("CXR"),

@@ -92,7 +92,7 @@ def write_pack(
             "found. `curate review serve` shows every film on this machine."
         )
     if not cases:
-        raise DataError(" ".join(["The sample has no film that may leave.", *warnings]))
+        raise DataError(" ".join(["No image of the sample can be put in a pack.", *warnings]))
     image_ids = [case.image_id for case in cases]
     files = [f"images/{number:04}.png" for number in range(1, len(cases) + 1)]
     if reports is None and dataset.own and population.has_reports:

@@ -45,7 +45,7 @@ def fetch_manifest(like: str | Path) -> Manifest:
     named = _REPOSITORY.fullmatch(str(like))
     if named is None or path.suffix == ".json":
         raise UsageError(
-            f"--like {like} is no file or folder here. Give a manifest.json, a curated folder, or a Hub "
+            f"--like {like} is not a file or folder. Give a manifest.json, a curated folder, or a Hub "
             "repository as OWNER/NAME or OWNER/NAME@REVISION."
         )
     from curate.stages.share.connection import fetch_published_manifest

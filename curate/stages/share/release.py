@@ -189,9 +189,9 @@ class Release(Gated):
         local = self.rows()
         if not (local["status"] == Status.KEPT).any():
             raise DataError(
-                f"No film of {self.folder} may leave: each says BurnedInAnnotation = YES, and no text was "
-                "found in any. Look at them with `curate explore`. If the tag is wrong, correct it and build "
-                "again."
+                f"No image of {self.folder} can be exported: each is tagged BurnedInAnnotation = YES, but no "
+                "text was found to paint out. Look at them with `curate explore`. If the tag is wrong, "
+                "correct it and build again."
             )
         written = self.stored.manifest.shards
         if self.with_data:

@@ -69,7 +69,7 @@ def test_only_the_named_columns_need_to_agree(joined):
         ("patient_id,race\n", "No patient_id of"),
         ("person,race\n1,White\n", "no column image_id, study_id or patient_id"),
         ("patient_id\n1\n", "0 columns to add"),
-        ("patient_id,split\n1,test\n", "own use for that name"),
+        ("patient_id,split\n1,test\n", "already uses that name"),
         ("patient_id,Race,race \n1,a,b\n", "would get the same name"),
         ("patient_id,race\n1.2E+17,White\n", "a spreadsheet took the ID"),
     ],

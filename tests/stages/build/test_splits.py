@@ -115,5 +115,5 @@ def test_a_split_word_that_is_blank_or_unknown_is_refused(own):
         own("train", "fold2")
     with pytest.raises(DataError, match="row 3: 'i1' has no split"):
         own("train", "")
-    with pytest.raises(UsageError, match="--fractions has nothing to decide"):
+    with pytest.raises(UsageError, match="--fractions would have no effect"):
         own("train", "val", fractions="50,25,25")

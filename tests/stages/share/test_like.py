@@ -112,7 +112,7 @@ def test_a_revision_pins_the_manifest_and_a_503_is_retried(hub, client, built):
         ("lab/gated", UsageError, "Ask for access"),
         ("lab/public", DataError, "has no manifest.json"),
         ("lab/public@v9", UsageError, "no revision v9"),
-        ("absent/manifest.json", UsageError, "no file or folder"),
+        ("absent/manifest.json", UsageError, "not a file or folder"),
         ("chexpert", UsageError, "OWNER/NAME"),
     ],
 )
