@@ -63,7 +63,7 @@ def test_the_recipe_is_kept_and_an_edit_is_followed(tmp_path, cli):
     printed = cli("build", raw, "--out", out).stdout
     assert all(words in printed for words in ("folders of images", "recipe.yaml"))
     opening = (out / "README.md").read_text().partition("<details>")[0]
-    assert "one patient may lie in several splits" in opening
+    assert "one patient may be in several splits" in opening
     assert "not PA only" in opening
     assert "**This dataset:** 4 images: " in opening
     assert "No patient is in two" not in (out / "README.md").read_text()
