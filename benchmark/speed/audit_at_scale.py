@@ -23,6 +23,7 @@ from curate.checks.thumbnails import SIDE, Thumbnails
 from curate.files import hash_file
 from curate.models.embeddings import Backbone, fill_cache
 from curate.stages.audit.duplicates import copies_path
+from curate.stages.shortcuts import measure_shortcuts
 from curate.store import CuratedDataset
 from curate.store.checksums import seal
 from curate.store.shards import write_shard
@@ -106,6 +107,7 @@ def prepare(folder: Path, rows: int) -> None:
     )
     encoder = Mixtures(Backbone(DEFAULT_MODEL).key, np.zeros(FEATURES, np.float32), components, weights)
     fill_cache(dataset, image_ids, encoder)
+    measure_shortcuts(dataset)  # As a build with images does.
 
 
 def measure(rows: int = ROWS) -> list[Measurement]:
