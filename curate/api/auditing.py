@@ -8,7 +8,7 @@ from curate.execution import open_executor
 from curate.models.devices import running_on
 from curate.stages.audit.pipeline import run_audit
 from curate.stages.cards import write_card
-from curate.stages.shortcuts import measure_shortcuts
+from curate.stages.shortcuts import ensure_shortcuts
 from curate.store import CuratedDataset
 
 DEFAULT_MODEL = "facebook/dinov2-small"
@@ -50,7 +50,7 @@ def audit(
             other_studies=other_studies,
             published_readings=published_readings,
         )
-        measure_shortcuts(curated)  # A folder of an earlier format has had no such test.
+        ensure_shortcuts(curated)
         write_card(curated)
     return {
         "dataset": str(dataset),

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from curate.evidence.shortcuts import ShortcutsSummary
 from curate.stages.cards import copy_template, write_card
 from curate.stages.cards.comparison import check_destination, compare_datasets, parse_need, write_comparison
-from curate.stages.shortcuts import measure_shortcuts
+from curate.stages.shortcuts import ensure_shortcuts
 from curate.store import CuratedDataset
 
 
@@ -17,8 +16,7 @@ def card(dataset: str | Path, *, template: str | None = None) -> dict[str, Any]:
     """
     curated = CuratedDataset(dataset)
     copied = None if template is None else copy_template(curated, template)
-    if (tested := curated.evidence(ShortcutsSummary)) is None or tested.out_of_date:
-        measure_shortcuts(curated)  # A folder of an earlier format has had no such test.
+    ensure_shortcuts(curated)
     written = write_card(curated, strict=True)
     return {
         "dataset": str(curated.folder),

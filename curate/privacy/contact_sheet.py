@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from curate.files import atomic_path
+from curate.files import write_atomically
+from curate.images.normalise import encode_png
 from curate.privacy.lettering import Box
 
 TILE, CAPTION, ACROSS, DOWN = 384, 18, 6, 5
@@ -36,6 +38,5 @@ def write_contact_sheets(folder: Path, tiles: Iterator[np.ndarray]) -> list[Path
         for place, shown in enumerate(page):
             sheet.paste(Image.fromarray(shown), (place % across * TILE, place // across * (TILE + CAPTION)))
         paths.append(folder / f"contact-sheet-{len(paths) + 1:04}.png")
-        with atomic_path(paths[-1]) as temporary:
-            sheet.save(temporary, "PNG", compress_level=1)
+        write_atomically(paths[-1], encode_png(cv2.cvtColor(np.asarray(sheet), cv2.COLOR_RGB2BGR)))
     return paths

@@ -21,7 +21,7 @@ from curate.store import CuratedDataset
 from curate.store.layout import Layout
 from curate.wording import listed
 
-BATCH = 64
+BATCH = 256
 
 
 def write_predictions(model: SavedModel, images: Path, out: Path, split: str | None) -> dict[str, Any]:

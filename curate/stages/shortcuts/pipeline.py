@@ -73,6 +73,12 @@ def _borders(dataset: CuratedDataset, image_ids: pd.Series, stored: pd.Series) -
     return measured.where(stored.isna(), stored.astype(object))
 
 
+def ensure_shortcuts(dataset: CuratedDataset) -> None:
+    """A build measures them, but a folder of an earlier format has had no such test."""
+    if (tested := dataset.evidence(ShortcutsSummary)) is None or tested.out_of_date:
+        measure_shortcuts(dataset)
+
+
 def measure_shortcuts(dataset: CuratedDataset) -> None:
     """File the evidence `shortcuts`, if the dataset has images."""
     if dataset.settings.labels_only:
