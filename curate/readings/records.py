@@ -147,7 +147,7 @@ class Journal(Record):
 
 
 class Imported(Record):
-    """What one file added to the review."""
+    """What one file added to the review, in cases: one reader's work on one image is one."""
 
     readers: list[str]
     simulated: bool

@@ -65,7 +65,7 @@ def import_table(
         raise DataError(f"Nothing was imported. Correct {path} and import it again:\n  {listing}")
     # A table seen before adds nothing, even if the reader has changed their mind since.
     new = _not_yet_held(log, rows) if log.add([ImportedTable(id=table_id, at=now())]) else []
-    added = log.add(row.verdict for row in new)
+    log.add(row.verdict for row in new)
     log.add(
         ReportCheck(id=row.verdict.id, at=row.verdict.at, verdict_id=row.verdict.id, supports=row.supports)
         for row in new
@@ -74,8 +74,8 @@ def import_table(
     return Imported(
         readers=sorted({row.verdict.reader for row in rows}),
         simulated=any(row.verdict.simulated for row in rows),
-        added=added,
-        already_present=len(rows) - added,
+        added=(added := len({row.image_reading for row in new})),
+        already_present=len({row.image_reading for row in rows}) - added,
         blank=len(cells) - len(filled),
         warnings=_warnings(path, new, population),
     )
