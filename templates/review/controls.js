@@ -5,8 +5,8 @@ const FILE_ACTIONS = ["download", "load"];
 const each = (names, act) => Object.fromEntries([...names].map((name) => [name, () => act(name)]));
 
 class Controls {
-  /** The `letter` that opened the field in which the cursor is, and the text that was there `before`. */
-  opened = null;
+  /** A shortcut's `letter` that may yet prove to begin a word in `field`, which held the text `before`. */
+  lastKey = null;
   #backend;
   #viewer;
   #pace;
@@ -34,14 +34,18 @@ class Controls {
     if (action in this.#viewer.actions) this.handledFilm();
     if (action in this.view) return this.view[action]();
     if (repeated && !STEPPING.includes(action)) return;
-    if (!CONFIDENCES.includes(action)) this.#leaveField();
+    const marksFinding = this.reading.mode === "correct" && /^\d+$/.test(action);
+    if (!CONFIDENCES.includes(action) && !marksFinding) writing.end();
+    this.lastKey = null;
     if (action in this.#atOnce()) return this.#atOnce()[action]();
     if (!(action in this.#steps())) return;
     if (this.#pace.is("settling") && ANSWERS.includes(action) && !this.#pace.is("working")) {
       return say("Too quick: no verdict was given");
     }
+    const notice = ANSWERS.includes(action) && !this.#pace.is("working") && this.reading.claimConfidence();
     // Looked up again, as a step before it may have changed the mode.
     this.run(() => this.#steps()[action]?.(), { onThisFilm: !FILE_ACTIONS.includes(action) });
+    if (notice) showProblem(notice);
   }
 
   run(step, { onThisFilm = true } = {}) {
@@ -55,34 +59,38 @@ class Controls {
 
   /** Zooming or dragging a film is beginning on it, unless a note is under way. */
   handledFilm() {
-    if (document.activeElement === byId("note")) this.saveRemarks();
+    if (writing.field === byId("note")) this.saveRemarks();
     else if (this.reading.picture) this.reading.turnToScreen();
-  }
-
-  #leaveField() {
-    if (document.activeElement.matches("input, textarea")) document.activeElement.blur();
-    this.shortcuts.interrupted = null;
   }
 
   /** These do not wait for a save: a remark must not be dropped, and the letter after N or O must be text. */
   #atOnce() {
     const { reading } = this;
     const mayMark = reading.picture && !this.#pace.is("working");
-    const write = (field) => {
-      if (field === "other" && reading.mode !== "correct") reading.beginCorrection();
-      byId(field).focus();
-      this.opened = { letter: field[0], before: byId(field).value };
-    };
-    const mark = (full) => {
-      if (this.#pace.is("settling")) return say("Too quick: no verdict was given");
-      showProblem("");
+    const beginMarking = (full) => {
+      const notice = reading.claimConfidence();
+      showProblem(notice);
       reading.beginCorrection(full);
+      if (notice) this.saveRemarks();
+    };
+    const write = (name) => {
+      if (name === "other" && reading.mode !== "correct") beginMarking(false);
+      byId(name).focus();
+      this.lastKey = { letter: name[0], field: byId(name), before: byId(name).value };
+    };
+    const mark = (full) => (this.#pace.is("settling") ? say("Too quick: no verdict was given") : beginMarking(full));
+    const setConfidence = (level) => {
+      const earlier = reading.remarks.shown("confidence");
+      const takeBack = () => {
+        reading.remark("confidence", earlier);
+        this.saveRemarks();
+      };
+      reading.setConfidence(level);
+      this.saveRemarks();
+      if (!writing.field) this.lastKey = { letter: level[0], field: byId("other"), before: byId("other").value, takeBack };
     };
     return {
-      ...each(CONFIDENCES, (level) => {
-        reading.setConfidence(level);
-        this.saveRemarks();
-      }),
+      ...each(CONFIDENCES, setConfidence),
       ...each(mayMark ? ["note", "other"] : ["note"], write),
       ...(mayMark && reading.mode === "judge" && { disagree: () => mark(false), full: () => mark(true) }),
       ...(reading.remarks.justJudged && each(["cancel", "thisCase"], () => reading.turnToScreen())),

@@ -9,7 +9,7 @@ class Findings {
   #words;
   #spellings;
 
-  constructor({ findings, normal, otherFindings, findingWords, digits }) {
+  constructor({ findings, normal, otherFindings, knownFindings, findingWords, digits }) {
     this.digits = digits;
     this.all = findings;
     this.normal = normal;
@@ -17,7 +17,7 @@ class Findings {
     this.offered = otherFindings.slice(0, Math.max(0, digits - findings.length));
     this.#byName = new Map(findings.map((finding) => [finding.name, finding]));
     this.#words = new Map(Object.entries(findingWords));
-    this.#spellings = [...this.#words.keys(), ...otherFindings.map(lettersOf)];
+    this.#spellings = [...this.#words.keys(), ...[...otherFindings, ...knownFindings].map(lettersOf)];
   }
 
   get(name) {

@@ -15,7 +15,7 @@ function listenToKeys(controls, pace) {
     const enters = key === "enter" && !event.repeat && (event.target.id !== "note" || event.ctrlKey || event.metaKey);
     if (key !== "escape" && !enters) return;
     event.preventDefault();
-    event.target.blur();
+    writing.end();
     if (enters && event.target.id === "other") controls.perform("confirm");
   }
 
@@ -28,6 +28,9 @@ function listenToKeys(controls, pace) {
     if (target.matches("input, textarea")) return inField(event, key);
     const withControl = event.ctrlKey || event.metaKey;
     if (event.altKey || (withControl && (key !== "z" || event.shiftKey))) return;
+    if (writing.field && key === "escape") return writing.end();
+    // The browser gives the key to whatever has the cursor once this handler is done.
+    if (writing.field && (key.length === 1 || key === "backspace")) return writing.field.focus();
     const isDigit = /^\d$/.test(key);
     const action = (event.shiftKey && SHIFTED_KEYS[key]) || KEYS[key] || (isDigit ? key : undefined);
     const isText = /^[\p{L} ,.']$/u.test(key) || (isDigit && reading.mode === "report") || (key.length === 1 && pace.is("typing"));
@@ -45,22 +48,17 @@ function listenToKeys(controls, pace) {
 
 function listenToPointers(controls, viewer) {
   const { reading, shortcuts } = controls;
-  const field = () => (document.activeElement.matches("#note, #other") ? document.activeElement : null);
   ignoreSecondClicks((action) => action in viewer.actions || STEPPING.includes(action));
-  addEventListener("pointerdown", ({ target }) => {
-    shortcuts.act();
-    if (!target.closest("#viewer, #suggestions, .field")) shortcuts.interrupted = field() ?? shortcuts.interrupted;
-  }, true);
-  addEventListener("focusin", () => field() && (shortcuts.interrupted = null));
-  // A closer look at the film leaves the cursor where it is, so that the next letter is still text.
-  byId("viewer").addEventListener("mousedown", (event) => field() && event.preventDefault());
+  addEventListener("pointerdown", () => shortcuts.act(), true);
+  // A closer look at the film leaves the cursor, and so a touch screen's keyboard, where it is.
+  byId("viewer").addEventListener("mousedown", (event) => document.activeElement === writing.field && event.preventDefault());
   for (const type of ["pointerdown", "wheel"]) byId("stage").addEventListener(type, () => controls.handledFilm());
   addEventListener("click", ({ target }) => {
     const button = target.closest("[data-action]");
     if (button) controls.perform(button.dataset.action);
     const tick = [...byId("strip").children].indexOf(target);
     if (tick < 0) return;
-    shortcuts.interrupted = null;
+    writing.end();
     controls.run(() => reading.go(tick));
   });
 }
@@ -75,14 +73,16 @@ function listenToFields(controls) {
     pause = setTimeout(() => controls.saveRemarks(), NOTE_PAUSE_MS);
   });
   for (const field of [byId("note"), byId("other")]) {
-    field.addEventListener("blur", () => (controls.opened = null));
-    // "nodule" and "opacity" begin with the keys that open these fields.
+    field.addEventListener("focus", () => writing.begin(field));
+    field.addEventListener("blur", () => (controls.lastKey = null));
+    // "nodule", "opacity" and "mass" begin with keys that may have acted before the rest was typed.
     field.addEventListener("input", () => {
-      if (reading.mode !== "correct" || !controls.opened) return;
-      const { letter, before } = controls.opened;
+      if (reading.mode !== "correct" || controls.lastKey?.field !== field) return;
+      const { letter, before, takeBack } = controls.lastKey;
       const words = letter + field.value.slice(before.length);
       if (words.length !== 4 || !field.value.startsWith(before) || !reading.findings.begunBy(words)) return;
-      controls.opened = null;
+      controls.lastKey = null;
+      takeBack?.();
       setText(field, before);
       byId("other").focus();
       setText(byId("other"), byId("other").value + words);

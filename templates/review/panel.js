@@ -26,7 +26,9 @@ class Panel {
   draw(reading) {
     const { item, verdict, mode } = reading;
     const layoutOf = (name) => (name === "loading" ? "judge" : name);
-    if (layoutOf(document.body.dataset.mode) !== layoutOf(mode)) document.querySelector("aside").scrollTop = 0;
+    // On a phone, a panel that stayed scrolled would offer Agree with the new case's labels out of sight.
+    const newCase = mode === "loading" && !writing.field;
+    if (newCase || layoutOf(document.body.dataset.mode) !== layoutOf(mode)) document.querySelector("aside").scrollTop = 0;
     document.body.dataset.mode = mode;
     this.#drawProgress(reading);
     byId("patient").textContent = [item.view, item.sex, item.age === null ? null : `${item.age} y`]

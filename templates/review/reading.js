@@ -21,7 +21,7 @@ class Reading {
   #keeper;
   #panel;
   #pictures;
-  #shownAt = 0;
+  #shownAt = Infinity;
   #turn = Promise.resolve();
   #timesOvertaken = 0;
   #lookingAgain;
@@ -164,8 +164,21 @@ class Reading {
   /** Pressing a level again clears it, unless that press is a second try at saving it. */
   setConfidence(level) {
     const { remarks } = this;
+    const turnedBack = remarks.pressConfidence(level, this.#timeOnScreen);
     const retry = this.#keeper.failed && remarks.edits.has(remarks.subject("confidence"));
-    this.remark("confidence", remarks.shown("confidence") === level && !retry ? null : level);
+    this.remark("confidence", remarks.shown("confidence") === level && !retry && !turnedBack ? null : level);
+  }
+
+  /** A verdict begins. If that takes a confidence from the film before, returns the words that say so. */
+  claimConfidence() {
+    const from = this.remarks.claimConfidence();
+    if (!from) return "";
+    const [here, there] = [this.index + 1, this.#placeOf(from.key) + 1];
+    return `Your confidence came just before your verdict on case ${here}, so it is for that case and not for case ${there}.`;
+  }
+
+  get #timeOnScreen() {
+    return performance.now() - this.#shownAt;
   }
 
   remark(field, value) {
@@ -280,7 +293,7 @@ class Reading {
       width,
       height,
       full_resolution: original,
-      seconds: Math.round((performance.now() - this.#shownAt) / 100) / 10,
+      seconds: Math.round(this.#timeOnScreen / 100) / 10,
       after_report: Boolean(item.hasReport && first && !sameOpinion(first, opinion)),
     });
     this.#enter("judge");
@@ -342,6 +355,7 @@ class Reading {
   async #showPicture() {
     const { index } = this;
     this.picture = null;
+    this.#shownAt = Infinity;
     this.#viewer.show(null);
     this.#enter("loading");
     try {

@@ -1,16 +1,14 @@
 const NEXT_LETTER_MS = 250;
-const NEXT_LETTER_NEAR_A_FIELD_MS = 600;
+const NEXT_LETTER_WHILE_MARKING_MS = 600;
 const TYPING_MS = 900;
 /** These store nothing, and what is typed after them belongs to what they open. */
 const OPENERS = ["note", "other", "disagree"];
 
 /**
  * Tells shortcuts from words that are typed outside a field. A letter acts only once no other has followed it.
- * Words go to the field that they were meant for, and are ignored if there is none.
+ * Words go among the findings while those are being marked, and are ignored otherwise.
  */
 class Shortcuts {
-  /** A field that a click took the reader out of, and in which they may mean to go on. */
-  interrupted = null;
   #controls;
   #pace;
   #held = [];
@@ -29,13 +27,13 @@ class Shortcuts {
     if (this.#pace.is("typing")) return this.#ignore(true);
     const actions = [...this.#held.map((key) => key.action), action];
     const [first, second] = actions;
-    const opens = second ? second === "note" && CONFIDENCES.includes(first) : OPENERS.includes(first) && !this.interrupted;
+    const opens = second ? second === "note" && CONFIDENCES.includes(first) : OPENERS.includes(first);
     const repeats = first && actions.every((each) => each === first);
     const withConfidence = actions.length === 2 && first && second && actions.some((each) => CONFIDENCES.includes(each));
     this.#held.push({ text, action });
     if (!repeats && !withConfidence) return this.#asWords();
     if (opens || (repeats && second in this.#controls.view)) return this.act();
-    this.#pace.hold("listening", this.#field() ? NEXT_LETTER_NEAR_A_FIELD_MS : NEXT_LETTER_MS, () => this.act());
+    this.#pace.hold("listening", this.#field() ? NEXT_LETTER_WHILE_MARKING_MS : NEXT_LETTER_MS, () => this.act());
   }
 
   /** Take the letters that are waiting as shortcuts. */
@@ -48,7 +46,7 @@ class Shortcuts {
   }
 
   #field() {
-    return this.interrupted ?? (this.#controls.reading.mode === "correct" ? byId("other") : null);
+    return this.#controls.reading.mode === "correct" ? byId("other") : null;
   }
 
   #asWords() {
@@ -64,6 +62,26 @@ class Shortcuts {
     this.#pace.hold("typing", TYPING_MS);
   }
 }
+
+/**
+ * The field that the reader is writing in. Losing the cursor, to a click or to Tab, does not end that: only
+ * Escape or a step away does. So a letter is text however long the pause after it.
+ */
+const writing = {
+  get field() {
+    return document.querySelector(".writing");
+  },
+
+  begin(field) {
+    writing.field?.classList.remove("writing");
+    field.classList.add("writing");
+  },
+
+  end() {
+    writing.field?.blur();
+    writing.field?.classList.remove("writing");
+  },
+};
 
 function setText(field, text) {
   field.value = text.slice(0, field.maxLength);

@@ -9,6 +9,7 @@ from curate.readings.database import open_log
 from curate.readings.finding_words import normal_name, offered_findings, signs_of
 from curate.readings.records import LONGEST_NAME, LONGEST_NOTE, REVIEW_FORMAT, Case
 from curate.stages.review.population import Population
+from curate.vocabulary import vocabulary
 from curate.web.page import render
 
 _SCRIPTS = (
@@ -85,6 +86,7 @@ def render_page(
         "digits": _DIGIT_KEYS,
         "normal": normal_name(schema),
         "otherFindings": offered_findings(schema),
+        "knownFindings": list(vocabulary().findings),
         "findingWords": signs_of(schema),
         "longestName": LONGEST_NAME,
         "cases": cases,
