@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import cv2
 import numpy as np
+import pytest
 
 from curate.web import server
 
@@ -17,6 +18,17 @@ TOKEN = "secret"
 # The hash of a style that Playwright adds for a screenshot in Firefox, and that the page's policy refuses.
 SCREENSHOT_STYLE = "YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
 IDLE = "body:not([data-busy~=working], [data-busy~=pending])"
+DEVICES = ("mouse", "keyboard", "touch")
+MOST_TABS = 150
+# Zero once the target has the focus, and otherwise the direction in which it lies.
+WAY_TO = """(target) => (target.control ?? target) === document.activeElement ? 0
+    : target.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1"""
+
+
+def on_each_device(quick, devices=DEVICES):
+    """Run a test once for each `device`. The fast suite has only the `quick` one."""
+    cases = [pytest.param(each, marks=[] if each == quick else pytest.mark.slow) for each in devices]
+    return pytest.mark.parametrize("device", cases)
 
 
 @contextmanager
@@ -35,7 +47,8 @@ def serving(app):
 class Desk:
     """One tab. A key is followed by a wait for the page to finish with it."""
 
-    def __init__(self, context, url):
+    def __init__(self, context, url, device):
+        self.device = device
         self.page = context.new_page()
         self.page.set_default_timeout(60_000)
         self.faults, self.requests = [], []
@@ -50,6 +63,55 @@ class Desk:
         for key in keys:
             self.page.keyboard.press(key)
             self.wait()
+
+    def use(self, *targets, key=None):
+        for target in targets:
+            self.hit(target, key)
+            self.wait()
+            # Long enough that the next tap is not the second half of a double one.
+            self.pause(400)
+
+    def hit(self, target, key=None):
+        """Work a control, given as a locator or an action, with this desk's device alone.
+
+        The keyboard takes `key`, or else the shortcut that the control shows, or else goes there with Tab.
+        """
+        control = self.control(target) if isinstance(target, str) else target
+        if self.device != "keyboard":
+            return control.tap() if self.device == "touch" else control.click()
+        if key := key or control.evaluate("it => it.querySelector('kbd')?.textContent"):
+            if len(key) == 1 and self.page.locator(".writing").count():
+                self.page.keyboard.press("Escape")
+            return self.page.keyboard.press(key.lower() if len(key) == 1 else {"Esc": "Escape"}.get(key, key))
+        self.tab_to(control)
+        return self.page.keyboard.press("Space" if control.evaluate("it => !!it.control") else "Enter")
+
+    def tab_to(self, control, onwards="Tab", back="Shift+Tab"):
+        target = control.element_handle()
+        for _ in range(MOST_TABS):
+            if not (way := target.evaluate(WAY_TO)):
+                return
+            self.page.keyboard.press(onwards if way > 0 else back)
+        raise AssertionError(f"{onwards} does not reach {control}")
+
+    def drag(self, *moments):
+        """Drag across the image. Each moment says how far from the left the mouse, or every finger, is."""
+        if self.device == "mouse":
+            self.page.mouse.move(*moments[0], 250)
+            self.page.mouse.down()
+            self.page.mouse.move(*moments[-1], 250, steps=len(moments))
+            return self.page.mouse.up()
+        screen = self.page.context.new_cdp_session(self.page)
+        kinds = ["touchStart", *["touchMove"] * (len(moments) - 1), "touchEnd"]
+        for kind, places in zip(kinds, [*moments, []], strict=True):
+            points = [{"x": x, "y": 250, "id": finger} for finger, x in enumerate(places)]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        return None
+
+    def enter(self, text):
+        """A touch screen's own keyboard gives a page the letters, but no keys."""
+        for letter in text:
+            (self.page.keyboard.insert_text if self.device == "touch" else self.page.keyboard.type)(letter)
 
     def wait(self):
         """The page's clock stands still, and is moved on only here, once no request is under way."""
@@ -68,13 +130,13 @@ class Desk:
             self.pause(milliseconds_apart)
 
     def lose_next_reply(self):
-        """The next save reaches the server, and its answer never comes back."""
+        """The next save reaches the server, and its answer never comes back. It is left in `lost`."""
         self.page.evaluate("""() => {
             const send = (window.realFetch ??= fetch);
             window.fetch = async (path, options) => {
                 const response = await send(path, options);
                 if (options.method !== "POST") return response;
-                window.fetch = send;
+                [window.fetch, window.lost] = [send, JSON.parse(options.body)];
                 throw new TypeError("Failed to fetch");
             };
         }""")
@@ -105,7 +167,7 @@ class Desk:
         self.page.wait_for_selector("#sign-in[open]")
         if name:
             self.page.keyboard.insert_text(name)
-        self.page.keyboard.press("Enter")
+        self.use(self.button("Start"))
         self.wait_for_case()
 
     def wait_for_case(self):
@@ -114,17 +176,18 @@ class Desk:
 
     def close_help(self):
         self.page.wait_for_selector("#help[open]")
-        self.press("Escape")
+        self.use(self.page.locator("#help button"))
 
     def save(self, path):
+        button = self.page.locator("[data-action=download], [data-action=save]")
         if self.page.context.browser.browser_type.name == "firefox":
-            return self._catch_download(path)
+            return self._catch_download(path, button)
         with self.page.expect_download() as download:
-            self.press("s")
+            self.use(button)
         download.value.save_as(path)
         return download.value.suggested_filename
 
-    def _catch_download(self, path):
+    def _catch_download(self, path, button):
         """Playwright hears of no download in Firefox, so the file is taken on its way there."""
         self.page.evaluate("""() => {
             const [blobs, address] = [new Map(), URL.createObjectURL];
@@ -133,7 +196,7 @@ class Desk:
                 resolve([this.download, [...new Uint8Array(await blobs.get(this.href).arrayBuffer())]]);
             }));
         }""")
-        self.press("s")
+        self.use(button)
         name, content = self.page.evaluate("window.saved")
         path.write_bytes(bytes(content))
         return name

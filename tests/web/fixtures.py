@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.web.desk import SMALL_LAPTOP, Desk, serving
+from tests.web.desk import PHONE, SMALL_LAPTOP, Desk, serving
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +30,18 @@ def browser():
 
 
 @pytest.fixture
-def desk(browser):
-    """Open a link in a browser profile of its own, or in a new tab `beside` another."""
+def device():
+    """What `Desk.use` works with, unless a test is marked `on_each_device`."""
+    return "keyboard"
+
+
+@pytest.fixture
+def desk(browser, device):
+    """Open a link in a browser profile of its own, or in a new tab `beside` another. Touch is on a phone."""
     desks = []
 
-    def sit_at(url, beside=None, viewport=SMALL_LAPTOP, touch=False):
+    def sit_at(url, beside=None, viewport=None, touch=device == "touch"):
+        viewport = viewport or (PHONE if device == "touch" else SMALL_LAPTOP)
         if touch and browser.browser_type.name == "firefox":
             pytest.skip("Playwright sends Firefox no touch events")
         context = beside.page.context if beside else browser.new_context(viewport=viewport, has_touch=touch)
@@ -42,7 +49,7 @@ def desk(browser):
             # Time passes only when a test says so, however slow the machine. Each browser is a minute on.
             context.clock.install(time=time.time())
             context.clock.pause_at(time.time() + 60 * (len(desks) + 5))
-        desks.append(Desk(context, url))
+        desks.append(Desk(context, url, device))
         return desks[-1]
 
     yield sit_at

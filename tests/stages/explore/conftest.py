@@ -11,7 +11,7 @@ from curate.stages.explore.server import create_app
 from curate.stages.explore.showing import Showing, Subject
 from tests.stages.review.clinic import MARKUP, STORED_SIDE, write_noise
 from tests.web.desk import TOKEN
-from tests.web.fixtures import browser, desk, link_to  # noqa: F401
+from tests.web.fixtures import browser, desk, device, link_to  # noqa: F401
 
 WARD = '<b id="injected">'
 ODD_ID = "=odd & 'one' #1"

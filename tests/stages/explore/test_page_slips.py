@@ -17,7 +17,7 @@ from curate.web import server
 from curate.web.links import EarlierLinks
 from tests.stages.explore.conftest import app_for, client_of, ids, shown
 from tests.stages.review.clinic import read_csv
-from tests.web.desk import PHONE, SMALL_PHONE
+from tests.web.desk import PHONE, SMALL_PHONE, on_each_device
 
 
 @pytest.fixture
@@ -31,8 +31,40 @@ def visit(practice, desk, link_to):
 
 
 def tick(tab, facet, words):
-    tab.page.locator(f"[data-facet={facet}] label", has_text=words).first.click()
+    """On a phone the filters are in a drawer."""
+    section, in_drawer = tab.page.locator(f"[data-facet='{facet}']"), tab.page.is_hidden("#facets")
+    tab.use(*["filters"] * in_drawer)
+    if section.get_attribute("open") is None:
+        tab.use(section.locator("summary"))
+    tab.use(section.locator("label", has_text=words).first)
+    tab.use(*["closeFilters"] * in_drawer, key="Escape")
     return shown(tab)
+
+
+def film(tab, image_id, action):
+    """With the action "open" or "select". The arrows, and not Tab, move among the films."""
+    opener = tab.page.locator(f"#results .open[data-image={image_id}]")
+    if tab.device == "keyboard":
+        tab.tab_to(opener, "ArrowRight", "ArrowLeft")
+    if action == "open":
+        tab.use(opener, key="Enter")
+        tab.page.wait_for_selector("#stage img")
+    else:
+        tab.use(tab.page.locator(f"#results .choose:has([data-image={image_id}])"), key="Space")
+
+
+def pick(tab, label, value):
+    """A menu is drawn by the system, where the driver's pointer cannot go, so only keys really work it."""
+    menu = tab.page.get_by_label(label, exact=True)
+    if tab.device == "keyboard":
+        values = menu.evaluate("menu => [...menu.options].map((option) => option.value)")
+        steps = values.index(value) - values.index(menu.input_value())
+        tab.tab_to(menu)
+        tab.press(*["ArrowDown" if steps > 0 else "ArrowUp"] * abs(steps))
+        tab.tab_to(tab.control("help"))
+    else:
+        menu.select_option(value)
+        tab.wait()
 
 
 @contextmanager
@@ -58,12 +90,13 @@ def exploring(folder, monkeypatch):
         thread.join()
 
 
+@on_each_device("keyboard")
 def test_a_view_and_a_selection_outlast_a_restart_and_an_old_token_reads_nothing(practice, desk, monkeypatch):
     with exploring(practice, monkeypatch) as first:
         tab = desk(first)
         tab.wait()
         ill = tick(tab, "finding", "Pneumonia")
-        tab.press("ArrowRight", "Space")
+        film(tab, ill[1], "select")
         copied = tab.page.url
     with exploring(practice, monkeypatch) as second:
         assert second != first
@@ -87,107 +120,138 @@ def test_a_view_and_a_selection_outlast_a_restart_and_an_old_token_reads_nothing
     assert not EarlierLinks(practice).admits(old, ("127.0.0.1", 0))
 
 
+@on_each_device("mouse")
 def test_one_findings_errors_come_in_both_directions_and_a_missing_column_is_named(visit):
-    tab = visit("#finding=pneumonia&order=error:mine")
+    tab = visit("#finding=pneumonia")
+    pick(tab, "Order", "error:mine")
     assert "film20" not in shown(tab) and "hides the model's false alarms" in tab.text("notices")
-    tab.page.get_by_role("link", name="both directions").click()
+    tab.use(tab.page.get_by_role("link", name="both directions"))
     tab.page.wait_for_selector("#total:has-text('70')")
     assert shown(tab)[0] == "film20" and "labelled absent" in tab.page.text_content(".card")
-    tab.page.get_by_label("Finding to rank by").select_option("no_finding")
-    tab.wait()
+    pick(tab, "Finding to rank by", "no_finding")
     assert "no probability for No Finding, so the images are in order of ID" in tab.text("notices")
 
 
+@on_each_device("touch")
 def test_unticking_the_last_status_leaves_none(visit):
     tab = visit()
     assert tick(tab, "status", "Kept") == [] and tab.text("problem") == ""
     assert tick(tab, "status", "Other view") == ["film69"]
 
 
+@on_each_device("mouse")
 def test_the_selection_and_another_study_leave_the_view_and_the_place(visit):
     tab = visit("#finding=no_finding")
-    tab.press("ArrowRight", "Space")
+    film(tab, "film00", "select")
     tab.page.goto(tab.page.url.partition("#")[0] + "#finding=pneumonia&order=doubt")
     tab.page.wait_for_selector("#chips:has-text('Pneumonia')")
     view, url = shown(tab), tab.page.url
-    tab.page.click("#results .choose >> nth=0")
-    tab.click("selected")
+    film(tab, view[0], "select")
+    tab.use("selected")
     assert shown(tab) == ["film11", "film00"]
-    tab.click("selected")
+    tab.use("selected")
     assert (shown(tab), tab.page.url) == (view, url)
 
-    tab.page.click("#results .open >> nth=3")
-    tab.page.click("#about .open")
+    film(tab, view[3], "open")
+    tab.use(tab.page.locator("#about .open").first)
     tab.page.wait_for_selector(f"#image-id:not(:text-is('{view[3]}'))")
-    tab.press("ArrowRight")
+    tab.use("next", key="ArrowRight")
     assert tab.text("image-id") == view[4]
-    tab.press("?")
-    assert tab.page.is_visible("#help")
 
 
+@on_each_device(None)
+def test_a_running_page_says_that_its_selection_was_pruned(own_copy, visit, tmp_path):
+    tab = visit(folder=own_copy)
+    film(tab, "film01", "select")
+    tab.save(tmp_path / "chosen.csv")
+    curate.prune(own_copy, list=tmp_path / "chosen.csv")
+    tab.pause(3000)
+    tab.page.wait_for_selector("text=changed the dataset")
+    assert "film01" not in shown(tab)
+    tab.use("selected")
+    assert shown(tab) == ["film01"] and tab.page.text_content(".card .badge.status") == "Pruned"
+
+
+@on_each_device("touch")
 def test_select_all_among_copies_leaves_one_of_each(visit, tmp_path):
     tab = visit("#order=copies")
-    tab.press("a")
+    tab.use("selectAll")
     tab.save(tmp_path / "copies.csv")
     chosen = {row["image_id"] for row in read_csv(tmp_path / "copies.csv")}
     assert chosen - {"film02", "film68"} == {"film70"} and len(chosen) == 2 and tab.text("problem") == ""
     (spared,) = {"film02", "film68"} - chosen
-    tab.page.click(f"input[data-image={spared}]")
+    film(tab, spared, "select")
     tab.save(tmp_path / "whole.csv")
     assert "selected whole: 1" in tab.text("problem")
-    tab.page.click(f"input[data-image={min(chosen)}]")
-    tab.press("a")
+    film(tab, min(chosen), "select")
+    tab.use("selectAll")
     assert tab.text("selected") == "2 selected"
 
 
-def test_search_finds_labels_and_files_acts_at_once_and_a_wrong_link_is_explained(practice, visit):
-    client = client_of(practice)
-    assert ids(client, text="PNEUMON") == ids(client, filters={"finding": ["pneumonia"]})
-    assert ids(client, text="film07.png") == ["film07"]
+@on_each_device("keyboard")
+def test_search_finds_labels_and_files_acts_at_once_and_a_wrong_link_is_explained(practice, visit, device):
+    def search(words):
+        tab.use(tab.page.locator("#search"), key="/")
+        tab.page.keyboard.press("ControlOrMeta+a")
+        tab.enter(words)
+
     tab = visit("#split=tset")
     assert "“tset” under Split. Did you mean test?" in tab.text("problem")
-    tab.page.click("#chips a")
+    tab.use(tab.page.locator("#chips a"))
     tab.page.wait_for_selector("#total:has-text('70')")
-    tab.press("/")
-    tab.page.keyboard.type("film1\na")
-    tab.wait()
+    ill = ids(client_of(practice), filters={"finding": ["pneumonia"]})
+    for words, found in (("PNEUMON", ill), ("film07.png", ["film07"])):
+        search(words)
+        tab.press("Enter")
+        assert shown(tab) == found
+    search("film1")
+    if device == "keyboard":
+        tab.page.keyboard.press("Enter")
+    tab.use("selectAll")
     assert tab.text("selected") == "10 selected"
 
 
+@on_each_device("keyboard")
 def test_doubts_are_marked_where_the_audit_is_weak(own_copy, visit, tmp_path):
     image_ids = CuratedDataset(own_copy).rows()["image_id"]
     guesses = {"image_id": image_ids, "pneumonia": np.random.default_rng(0).random(len(image_ids))}
     pd.DataFrame(guesses).to_csv(tmp_path / "guesses.csv", index=False)
     curate.audit(own_copy, predictions=tmp_path / "guesses.csv")
-    tab = visit("#order=doubt", own_copy)
+    tab = visit(folder=own_copy)
+    pick(tab, "Order", "doubt")
     assert "weak on Pneumonia" in tab.text("notices") and "weak" in tab.page.text_content(".card")
     doubts = pd.read_parquet(own_copy / "evidence" / "audit" / "labels.parquet")
     assert shown(tab)[0] == doubts.loc[doubts["doubt"].idxmax(), "image_id"]
-    tab.press("ArrowRight", "Enter")
+    film(tab, shown(tab)[0], "open")
     tab.page.wait_for_selector("#about td:has-text('audit weak')")
 
 
-@pytest.mark.parametrize("viewport", [SMALL_PHONE, PHONE])
-def test_on_a_phone_a_film_fits_and_the_drawer_closes_without_opening_one(visit, viewport):
-    tab = visit("#order=doubt", viewport=viewport, touch=True)
+@on_each_device("touch")
+@pytest.mark.parametrize(
+    "viewport", [SMALL_PHONE, pytest.param(PHONE, marks=pytest.mark.slow)], ids=["320", "390"]
+)
+def test_on_a_phone_a_film_fits_and_the_drawer_closes_without_opening_one(visit, viewport, device):
+    tab = visit("#order=doubt", viewport=viewport)
     page = tab.page
-    film, results = (page.locator(each).first.bounding_box() for each in (".card", "#results"))
-    assert film["y"] + film["height"] <= results["y"] + results["height"]
+    card, results = (page.locator(each).first.bounding_box() for each in (".card", "#results"))
+    assert card["y"] + card["height"] <= results["y"] + results["height"]
     assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
-    tab.button("Filters").tap()
-    page.locator("#facets label", has_text="Pneumonia").first.tap()
-    tab.wait()
+    tab.use("filters", page.locator("#facets label", has_text="Pneumonia").first)
     total, drawer = (page.locator(each).bounding_box() for each in ("#total", "#facets"))
     assert total["y"] + total["height"] <= drawer["y"]
-    page.touchscreen.tap(viewport["width"] - 25, film["y"] + 70)
+    beside = viewport["width"] - 25, card["y"] + 70
+    if device == "keyboard":
+        tab.press("Escape")
+    else:
+        (page.touchscreen.tap if device == "touch" else page.mouse.click)(*beside)
     page.wait_for_selector("#facets", state="hidden")
     assert "image=" not in page.url
     tab.pause(1000)
-    tab.button("Filters").tap()
-    tab.button("Close and show 35").tap()
-    tab.pause(1000)
-    page.locator(".card .open").first.tap()
-    assert page.wait_for_selector("#stage img").bounding_box()["height"] >= 220
+    tab.use("filters", tab.button("Close and show 35"))
+    film(tab, shown(tab)[0], "open")
+    assert page.locator("#stage img").bounding_box()["height"] >= 220
+    tab.use(page.locator("#detail [data-action=help]"), key="?")
+    assert page.is_visible("#help")
 
 
 def test_a_merged_and_unaudited_dataset_is_filtered_by_source_and_opened(practice, own_copy, desk, link_to):
@@ -199,8 +263,27 @@ def test_a_merged_and_unaudited_dataset_is_filtered_by_source_and_opened(practic
     tab = desk(link_to(app_for(own_copy.parent / "merged")))
     tab.wait()
     assert "There is no audit" in tab.text("messages")
-    tab.page.click("summary:text-is('Source')")
-    (first, *_) = tick(tab, "'attribute.source'", "other")
+    (first, *_) = tick(tab, "attribute.source", "other")
     assert first.startswith("other")
     tab.press("ArrowRight", "Enter")
     tab.page.wait_for_selector("#stage img")
+
+
+def test_films_that_were_made_differently_are_filtered_as_hidden_sources(
+    desk, link_to, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("curate.stages.cards.write_card", lambda dataset: None)
+    noise = np.random.default_rng(0)
+    for name in ("Pneumonia", "Normal"):
+        (tmp_path / "raw" / name).mkdir(parents=True)
+        for number in range(40):
+            large = name == "Pneumonia" and number % 2
+            picture = noise.integers(60, 200, (64, 64) if large else (48, 48), np.uint8)
+            cv2.imwrite(str(tmp_path / "raw" / name / f"{'large' if large else name}-{number}.png"), picture)
+    curate.build(tmp_path / "raw", out=tmp_path / "out", size=32)
+    tab = desk(link_to(app_for(tmp_path / "out")))
+    tab.wait()
+    assert tab.page.locator("[data-facet=hidden_source] output").all_text_contents() == ["60", "20"]
+    found = tick(tab, "hidden_source", "Source 2")
+    assert len(found) == 20 and all("large" in image_id for image_id in found)
+    assert tab.text("chips") == "Hidden source: Source 2 ×"

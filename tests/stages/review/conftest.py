@@ -8,7 +8,7 @@ import pytest
 
 from tests.stages.review.clinic import app_for, build_clinic, draw
 from tests.stages.review.ward import build_ward, write_ward
-from tests.web.fixtures import browser, desk, link_to  # noqa: F401
+from tests.web.fixtures import browser, desk, device, link_to  # noqa: F401
 
 
 @pytest.fixture(scope="session")

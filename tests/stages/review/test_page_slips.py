@@ -183,18 +183,9 @@ def test_known_findings_are_suggested_and_keys_work_under_a_cyrillic_layout(clin
     assert (verdict.reading["pleural_effusion"], verdict.other_findings) == (0, ("pericardial effusion",))
 
 
-def touch(reader, *moments):
-    """Drag across the image. Each moment gives every finger's distance from the left."""
-    screen = reader.page.context.new_cdp_session(reader.page)
-    kinds = ["touchStart", *["touchMove"] * (len(moments) - 1), "touchEnd"]
-    for kind, places in zip(kinds, [*moments, []], strict=True):
-        points = [{"x": x, "y": 250, "id": finger} for finger, x in enumerate(places)]
-        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-
-
 def test_a_tap_straight_after_a_flick_counts(sit):
     reader = sit(viewport=TABLET, touch=True)
-    touch(reader, [500], [400], [300], [200], [100])
+    reader.drag([500], [400], [300], [200], [100])
     reader.control("invert").tap()
     assert "inverted" in reader.text("window")
 
@@ -203,10 +194,10 @@ def test_a_tablet_pinches_sets_the_window_and_shows_every_control(sit):
     reader = sit(reports=True, viewport=TABLET, touch=True)
     image = reader.page.locator("#stage img")
     fitted = image.bounding_box()["width"]
-    touch(reader, [330, 430], [300, 460], [280, 480])
+    reader.drag([330, 430], [300, 460], [280, 480])
     assert image.bounding_box()["width"] == pytest.approx(2 * fitted, rel=0.01)
     reader.control("dragWindow").tap()
-    touch(reader, [400], [350], [300])
+    reader.drag([400], [350], [300])
     assert reader.text("window") == "W 183 · L 128"
 
     always = ["zoomIn", "zoomOut", "fit", "pixels", "harder", "softer", "brighter", "darker", "invert"]
