@@ -69,17 +69,17 @@ class Shortcuts {
  */
 const writing = {
   get field() {
-    return document.querySelector(".writing");
+    // A window in the background may get no focus events.
+    return document.activeElement.closest("#note, #other") ?? document.querySelector(".writing");
   },
 
   begin(field) {
-    writing.field?.classList.remove("writing");
-    field.classList.add("writing");
+    for (const id of ["note", "other"]) byId(id).classList.toggle("writing", byId(id) === field);
   },
 
   end() {
     writing.field?.blur();
-    writing.field?.classList.remove("writing");
+    writing.begin(null);
   },
 };
 
