@@ -101,6 +101,6 @@ def import_(
         rows.append(
             [file["file"], readers, *(file[key] for key in ("added", "already_present", "undone", "blank"))]
         )
-    print_table(["File", "Readers", "Cases added", "Already here", "Undone", "Blank rows"], rows, 2)
+    print_table(["File", "Readers", "Cases\nadded", "Already here", "Undone", "Blank rows"], rows, 2)
     warn(*result["warnings"])
     suggest("review summary", result["dataset"])
