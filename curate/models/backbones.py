@@ -83,9 +83,8 @@ def _draw_head(network: Any, outputs: int, seed: int) -> None:
 
 def to_input(pixels: np.ndarray | Sequence[np.ndarray], network: Any, device: Device) -> torch.Tensor:
     """Turn grey squares of bytes into a three-channel batch, scaled as `network` was pretrained."""
-    grey = device.send(np.array(pixels)).unsqueeze(1) / 255
-    mean, deviation = (
-        device.send(np.array(network.pretrained_cfg[key], np.float32)).view(1, -1, 1, 1)
-        for key in ("mean", "std")
-    )
-    return device.place((grey - mean) / deviation)
+    mean, deviation = (np.array(network.pretrained_cfg[key], np.float32) for key in ("mean", "std"))
+    offset, gain = device.send(-mean / deviation), device.send(1 / (255 * deviation))
+    # Written once and with channels last, since each further pass would cost as much as half of decoding.
+    scaled = torch.addcmul(offset, device.send(np.array(pixels)).float().unsqueeze(-1), gain)
+    return device.place(scaled.permute(0, 3, 1, 2))

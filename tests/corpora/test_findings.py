@@ -96,7 +96,7 @@ def test_other_terms_are_findings_on_request_and_no_choice_changes_a_label(read_
 def test_a_finding_that_the_corpus_lacks_is_null_with_a_warning(read_own):
     corpus = read_own(OWN, "silicosis", "edema", "copd_signs")
     assert corpus.table[["edema", "copd_signs"]].isna().all(axis=None)
-    assert "Edema, Copd Signs" in notices(corpus)["finding_not_labelled"].message
+    assert "Edema and Copd Signs" in notices(corpus)["finding_not_labelled"].message
 
 
 def test_an_other_term_never_fills_one_of_the_paper_s_findings(tmp_path):

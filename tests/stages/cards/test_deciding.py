@@ -64,7 +64,7 @@ def test_a_restricted_card_shows_none_and_an_unchanged_one_decodes_nothing(built
 def test_examples_come_from_few_row_groups(shared_clinic, monkeypatch):
     monkeypatch.setattr(examples, "COMMON_GROUPS", 3)
     section = Card(Sources(CuratedDataset(shared_clinic))).sections["examples"]
-    census, groups = section.census, examples._row_groups(section)
+    census, groups = section.census, examples.row_groups(section)
     (drawn,) = examples.draw_films(section, [census.positive["pneumonia"]])
     assert len(set(groups)) >= 50
     assert len(set(groups[census.rows["image_id"].isin(drawn)])) == 3 + examples.GROUPS_PER_FINDING

@@ -54,7 +54,7 @@ def _without_disease(census: Census) -> Mask:
 def draw_films(section: Section, masks: list[Mask]) -> list[tuple[str, ...]]:
     """For each mask, images of different patients in a seeded order."""
     census, random = section.census, np.random.default_rng(section.dataset.settings.seed)
-    groups = _row_groups(section)
+    groups = row_groups(section)
     places = random.permutation(groups.max() + 1)[groups]
     readable = places < COMMON_GROUPS
     for mask in masks:
@@ -68,7 +68,7 @@ def draw_films(section: Section, masks: list[Mask]) -> list[tuple[str, ...]]:
     return drawn
 
 
-def _row_groups(section: Section) -> np.ndarray:
+def row_groups(section: Section) -> np.ndarray:
     """A number for the row group of each kept row. A split's shards hold its rows in order."""
     census = section.census
     groups, written = np.zeros(len(census.rows), int), dict.fromkeys(census.rows["split"].unique(), 0)
