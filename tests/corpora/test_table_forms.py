@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from curate.corpora.tables import read_table
 from curate.errors import DataError
 from tests.corpora.helpers import as_bytes, cells, findings, notices
 
@@ -256,3 +257,15 @@ def test_two_unlike_tables_of_one_name_are_refused(read_files):
     with pytest.raises(DataError, match=r"different tables named t\.csv"):
         read_files(RECIPE, files)
     assert cells(read_files(RECIPE.replace("t.csv", "new/t.csv"), files).table["age"])[0] == 59
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_long_table_keeps_every_row_and_names_the_line_of_a_stray_byte(tmp_path, end):
+    notes = [f"é{'x' * (number % 7)}{end}{number}" for number in range(20_000)]
+    text = f"id,note{end}" + "".join(f'{number},"{note}"{end}' for number, note in enumerate(notes))
+    (path := tmp_path / "long.csv").write_bytes(text.encode())
+    assert read_table(path)["note"].tolist() == notes
+
+    path.write_bytes(text.encode() + b"20000,caf\xe9")
+    with pytest.raises(DataError, match="line 40002"):
+        read_table(path)
