@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from contextlib import contextmanager
 
 import cv2
@@ -70,6 +71,8 @@ class Desk:
             self.wait()
             # Long enough that the next tap is not the second half of a double one.
             self.pause(400)
+            if self.device == "touch":
+                time.sleep(0.45)  # Chromium counts taps by the real clock.
 
     def hit(self, target, key=None):
         """Work a control, given as a locator or an action, with this desk's device alone.
