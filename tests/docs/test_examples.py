@@ -89,7 +89,7 @@ def test_the_guides_run_from_top_to_bottom(sample_data, cli, tmp_path, monkeypat
     assert "dinov2-small" in (tmp_path / "curated" / "nih" / "README.md").read_text("utf-8")
     # Its last three commands need a DICOM export, which test_validation_study.py makes.
     follow("validate-a-model", until=-3)
-    assert "mine" in (tmp_path / "study" / "table.tex").read_text("utf-8")
+    assert set(pd.read_csv(tmp_path / "study" / "results.csv")["model"]) == {"mine"}
     recipe = tmp_path / "curated" / "clinic" / "recipe.yaml"
     recipe.write_text(recipe.read_text("utf-8").replace("shareable: false", "shareable: true"), "utf-8")
     follow("share-a-dataset")
