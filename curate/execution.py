@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from curate.errors import CurateError, UsageError, require_extra
@@ -84,6 +85,13 @@ def _draw_ahead(started: Iterable[Any], count: int) -> Iterator[Any]:
         if len(pending) >= count:
             yield pending.popleft()
     yield from pending
+
+
+def batches(items: Iterable[Unit], size: int) -> Iterator[list[Unit]]:
+    """Python has `itertools.batched` only from 3.12."""
+    items = iter(items)
+    while batch := list(islice(items, size)):
+        yield batch
 
 
 def available_cores() -> int:

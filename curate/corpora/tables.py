@@ -9,7 +9,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import IO
@@ -22,6 +21,7 @@ import pyarrow.parquet as pq
 
 from curate.corpora.grids import OPENERS, Grid, delimited_grid, json_lines_grid, unpacked, workbook_grid
 from curate.errors import DataError, UsageError
+from curate.execution import batches
 from curate.images.source import SourceFile
 from curate.vocabulary import word_key
 
@@ -131,7 +131,7 @@ def _collect(grid: Grid, positions: dict[str, int], label: str) -> pd.DataFrame:
     rows = _data_rows(grid, label)
     numbers: list[int] = []
     chunks: dict[str, list[pa.Array]] = {key: [] for key in positions}
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
+    for chunk in batches(rows, _CHUNK_ROWS):
         chunk_numbers, cells = zip(*chunk, strict=True)
         numbers += chunk_numbers
         for key, position in positions.items():

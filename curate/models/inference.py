@@ -1,14 +1,13 @@
 """Running a frozen network over a stream of images, so that neither the cores nor a GPU wait."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 
-from curate.execution import Threads, available_cores
+from curate.execution import Threads, available_cores, batches
 from curate.models import dinov2
 from curate.models.backbones import to_input
 from curate.models.devices import Device
@@ -58,18 +57,12 @@ def _run(
     if device.name != "cpu":
         # The outputs stay on the device, so that it works while the next batch is decoded.
         squares = Threads(available_cores()).map(square, images)
-        return torch.cat([forward(batch) for batch in _batches(squares, _GPU_BATCH)]).cpu()
+        return torch.cat([forward(batch) for batch in batches(squares, _GPU_BATCH)]).cpu()
     # Each core takes whole batches. Cores that share one wait for each other at every layer.
     cores = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        work = Threads(cores).map(lambda batch: forward([*map(square, batch)]), _batches(images, _CPU_BATCH))
+        work = Threads(cores).map(lambda batch: forward([*map(square, batch)]), batches(images, _CPU_BATCH))
         return torch.cat(list(work))
     finally:
         torch.set_num_threads(cores)
-
-
-def _batches(items: Iterable[Image], size: int) -> Iterator[list[Image]]:
-    items = iter(items)
-    while batch := list(islice(items, size)):
-        yield batch

@@ -1,13 +1,13 @@
 """What was painted, for its owner to look over. The sheets show the text, so they stay in `private/`."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
+from curate.execution import batches
 from curate.files import write_atomically
 from curate.images.normalise import encode_png
 from curate.privacy.lettering import Box
@@ -32,7 +32,7 @@ def write_contact_sheets(folder: Path, tiles: Iterator[np.ndarray]) -> list[Path
     for earlier in folder.glob("contact-sheet-*.png"):
         earlier.unlink()
     paths: list[Path] = []
-    while page := list(islice(tiles, ACROSS * DOWN)):
+    for page in batches(tiles, ACROSS * DOWN):
         across = min(ACROSS, len(page))
         sheet = Image.new("RGB", (across * TILE, -(-len(page) // across) * (TILE + CAPTION)), "white")
         for place, shown in enumerate(page):

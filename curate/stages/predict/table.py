@@ -1,7 +1,6 @@
 """The table of probabilities, with the model's thresholds and the images that it was trained on."""
 
 import re
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from curate.errors import DataError, UsageError
+from curate.execution import batches
 from curate.files import write_atomically
 from curate.images.dicom_headers import Header
 from curate.models.embeddings import embed
@@ -48,7 +48,7 @@ def write_predictions(model: SavedModel, images: Path, out: Path, split: str | N
     probabilities, sketches = [], []
     headers: dict[str, Header] = {}
     with progress_bar("Predicting", total) as advance:
-        while batch := list(islice(pictures, BATCH)):
+        for batch in batches(pictures, BATCH):
             probabilities.append(model.predict(np.stack([each.square for each in batch])))
             sketches += [each.sketch for each in batch]
             headers |= {each.name: each.header for each in batch}
