@@ -3,7 +3,8 @@
     CURATE_SAMPLE_DATA=SAMPLE python -m benchmark.privacy.hospital WORK_FOLDER
 
 The names are in the paths, the table and the DICOM tags too. The films are shifted copies of the last 18 of
-the sample's 30 originals; the search's thresholds were chosen on the first 12.
+the sample's 30 originals; the search's thresholds were chosen on the first 12. The published figures were
+measured with Debian's `fonts-liberation` 1.07 installed; other fonts give other names.
 """
 
 import os
@@ -22,7 +23,7 @@ import yaml
 from rapidfuzz import fuzz
 
 import curate
-from benchmark.privacy.planting import GIVEN_NAMES, SURNAMES, Planted, plant
+from benchmark.privacy.planting import GIVEN_NAMES, SURNAMES, Planted, fonts, plant
 from curate.models.pixels import decode_grey
 from curate.store import CuratedDataset
 from tests.images.dicom_files import dicom
@@ -33,6 +34,7 @@ SEED = 2
 # A shorter word turns up by chance among the bytes of a picture.
 NAMES = [name for name in f"{SURNAMES} {GIVEN_NAMES}".split() if len(name) > 6]
 DOCTOR, DATE = "Thistlewood", "20230914"
+FONTS = fonts(Path("/usr/share/fonts/truetype/liberation"))
 
 
 def film(
@@ -42,7 +44,7 @@ def film(
     random = np.random.default_rng([seed, number])
     shift = np.float32([[1, 0, number // len(originals) - 28], [0, 1, random.integers(-20, 21)]])
     clean = cv2.warpAffine(originals[number % len(originals)], shift, (1024, 1024))
-    return (clean, *plant(clean, random)) if number < PLANTED else (clean, clean, None)
+    return (clean, *plant(clean, random, FONTS)) if number < PLANTED else (clean, clean, None)
 
 
 def image_id(number: int) -> str:

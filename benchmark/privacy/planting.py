@@ -11,10 +11,6 @@ SURNAMES = (
     "Okonkwo Lindqvist Abernathy Villanueva Kowalczyk Li Nakamura O'Dwyer Fitzwilliam Haddad Müller Roy"
 )
 GIVEN_NAMES = "Margaret Tobias Ingrid Rafael Yuki Priya Callum Ana Dmitri Fatima Jo Wendell"
-_FONT_FOLDERS = (
-    Path(matplotlib.get_data_path(), "fonts", "ttf"),
-    Path("/usr/share/fonts/truetype/liberation"),
-)
 _FAMILIES = ("DejaVuSans", "DejaVuSerif", "Liberation", "STIXGeneral", "cmr10", "cmss10", "cmtt10", "cmb10")
 # Under this difference from what lies behind it, text is not there to be read.
 LEAST_CONTRAST = 40
@@ -31,8 +27,10 @@ class Planted:
     """True where a letter covers the film."""
 
 
-def fonts() -> list[Path]:
-    files = sorted(file for folder in _FONT_FOLDERS for file in folder.glob("*.ttf"))
+def fonts(*more_folders: Path) -> list[Path]:
+    """Without `more_folders`, the fonts that come with matplotlib, which are the same on every machine."""
+    folders = Path(matplotlib.get_data_path(), "fonts", "ttf"), *more_folders
+    files = sorted(file for folder in folders for file in folder.glob("*.ttf"))
     return [file for file in files if file.name.startswith(_FAMILIES) and "Display" not in file.name]
 
 
@@ -50,18 +48,15 @@ def made_up_text(random: np.random.Generator) -> str:
     return forms[random.integers(len(forms))]
 
 
-def plant(film: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, Planted]:
+def plant(
+    film: np.ndarray, random: np.random.Generator, faces: list[Path] | None = None
+) -> tuple[np.ndarray, Planted]:
     """One line, 11 to 40 px tall on a film of 1024, light or dark; one in ten runs up the film."""
-    height, width = film.shape
+    faces = faces or fonts()
     while True:
-        text, font = made_up_text(random), fonts()[random.integers(len(fonts()))]
+        text, font = made_up_text(random), faces[random.integers(len(faces))]
         size = round(float(np.exp(random.uniform(np.log(11), np.log(40)))) * min(film.shape) / 1024)
-        face = ImageFont.truetype(font, size)
-        left, top, right, bottom = face.getbbox(text)
-        stamp = Image.new("L", (int(right - left), int(bottom - top)))
-        ImageDraw.Draw(stamp).text((-left, -top), text, 255, face)
-        letters = np.rot90(np.asarray(stamp), random.choice([0, 1, 3], p=[0.9, 0.05, 0.05])) / 255
-        room = height - letters.shape[0], width - letters.shape[1]
+        letters = np.rot90(lettering(text, font, size), random.choice([0, 1, 3], p=[0.9, 0.05, 0.05]))
         place = str(random.choice(["corner", "lungs", "anywhere"], p=[0.5, 0.3, 0.2]))
         shares = {
             "corner": np.abs(random.integers(2, size=2) - random.uniform(0, 0.06, 2)),
@@ -69,14 +64,28 @@ def plant(film: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, Pl
             "anywhere": random.uniform(0, 1, 2),
         }[place]
         light = bool(random.integers(2))
-        level = random.integers(215, 256) if light else random.integers(0, 41)
-        if min(room) < 0:
+        level = int(random.integers(215, 256) if light else random.integers(0, 41))
+        if min(room := np.subtract(film.shape, letters.shape)) < 0:
             continue
-        cover = np.zeros(film.shape)
-        y, x = (shares * room).astype(int)
-        cover[y : y + letters.shape[0], x : x + letters.shape[1]] = letters
-        burnt = (film * (1 - cover) + level * cover).round().astype(np.uint8)
+        burnt, ink = burn(film, letters, *(shares * room).astype(int), level)
         change = np.abs(burnt.astype(int) - film)
-        ink = cover > 0.5
         if ink.any() and np.median(change[ink]) >= LEAST_CONTRAST:
             return burnt, Planted(text, font.stem, size, place, light, ink & (change >= LEAST_CONTRAST / 2))
+
+
+def lettering(text: str, font: Path, size: int) -> np.ndarray:
+    """How much of each pixel the letters cover, from 0 to 1."""
+    face = ImageFont.truetype(font, size)
+    left, top, right, bottom = face.getbbox(text)
+    stamp = Image.new("L", (int(right - left), int(bottom - top)))
+    ImageDraw.Draw(stamp).text((-left, -top), text, 255, face)
+    return np.asarray(stamp) / 255
+
+
+def burn(
+    film: np.ndarray, letters: np.ndarray, top: int, left: int, level: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The film with the letters in this grey, and where they cover it."""
+    cover = np.zeros(film.shape)
+    cover[top : top + letters.shape[0], left : left + letters.shape[1]] = letters
+    return (film * (1 - cover) + level * cover).round().astype(np.uint8), cover > 0.5

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.resources import files
 from threading import Lock
@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 # Raise this when the same film would give other boxes, so that no earlier search is trusted.
-METHOD = 3
+METHOD = 4
 
 Box = list[list[float]]
 """Four corners, each as shares of the film's width and height."""
@@ -80,21 +80,40 @@ class _Candidate:
 
     corners: np.ndarray
     sureness: float
-    readings: list[tuple[str, float]]
-    """With the reader's confidence: as it lies, upside down and mirrored, until one is beyond doubt."""
+    line: np.ndarray
+    """Its picture, laid level."""
+
+    @cached_property
+    def readings(self) -> list[tuple[str, float]]:
+        """With the reader's confidence: as it lies, upside down and mirrored, until one is beyond doubt."""
+        from rapidocr.ch_ppocr_rec import TextRecInput
+
+        line, readings = cv2.cvtColor(self.line, cv2.COLOR_GRAY2BGR), []
+        for turned in (line, line[::-1, ::-1], line[:, ::-1]):
+            read = _networks()[1](TextRecInput(turned))
+            readings.append((read.txts[0], read.scores[0]))
+            if read.scores[0] >= 0.95 and len(read.txts[0]) >= 4:
+                break
+        return readings
 
     @property
     def height(self) -> float:
         return min(cv2.minAreaRect(self.corners)[1])
 
     @property
-    def is_marker(self) -> bool:
-        """Upside down, a name can read as a letter or two, which must not save it."""
+    def length(self) -> float:
+        return max(cv2.minAreaRect(self.corners)[1])
+
+    @property
+    def marker(self) -> str:
+        """The marker that it reads as, if any. Upside down, a name can read as a letter or two."""
         longest = max((len(text) for text, score in self.readings if score >= 0.85), default=0)
-        return any(
-            score >= 0.6 and 2 * len(text) >= longest and is_marker(text, blurred=score < 0.9)
+        markers = [
+            text
             for text, score in self.readings
-        )
+            if score >= 0.6 and 2 * len(text) >= longest and is_marker(text, blurred=score < 0.9)
+        ]
+        return max(markers, key=len, default="")
 
     @property
     def box(self) -> np.ndarray:
@@ -102,18 +121,21 @@ class _Candidate:
         return _grown(self.corners, along=2 if self.reads(6, 0.6) else 0.4, across=0.1)
 
     def reads(self, letters: int, score: float) -> bool:
-        return any(sure >= score and sum(map(str.isalnum, text)) >= letters for text, sure in self.readings)
+        """Reading is slow, so a box that is too short for these letters is not read."""
+        return self.length >= 0.35 * letters * self.height and any(
+            sure >= score and sum(map(str.isalnum, text)) >= letters for text, sure in self.readings
+        )
 
     def could_identify(self, film: np.ndarray) -> bool:
         """Painting over the chest costs a reader more, so it takes more evidence."""
-        if self.is_marker:
+        if self.marker:
             return False
         if self.reads(4, 0.85) or (self.reads(2, 0.95) and self.sureness >= 0.75):
             return True
         if self.height > 0.08 * min(film.shape):
             return False
         # A script that the reader does not know is still text.
-        if self.sureness >= 0.75 and max(cv2.minAreaRect(self.corners)[1]) >= 3.5 * self.height:
+        if self.sureness >= 0.75 and self.length >= 3.5 * self.height:
             return True
         return self.reads(4, 0.6) if self.is_peripheral(film) else self.reads(6, 0.7)
 
@@ -123,7 +145,7 @@ class _Candidate:
         return any(
             cv2.pointPolygonTest(each.corners, centre, False) >= 0
             and cv2.contourArea(self.corners) <= 1.3 * cv2.contourArea(each.corners)
-            and len(self.readings[0][0]) <= max(len(text) for text, _ in each.readings) + 1
+            and len(self.readings[0][0]) <= len(each.marker) + 1
             for each in markers
         )
 
@@ -135,19 +157,15 @@ def _search(film: np.ndarray) -> list[Box]:
     size = np.array(film.shape[::-1])
     seen = list(_candidates(film))
     # Beside a bold lead marker, the detector overlooks small letters.
-    markers = [each for each in seen if each.is_marker]
+    markers = [each for each in seen if each.marker]
     beside = [each for each in seen if each.is_peripheral(film) and not each.could_identify(film)]
     for area in _areas([_square(each, 0.17 * min(film.shape)) for each in beside], film.shape):
         seen += [each for each in _look_closer(film, area) if each.reads(4, 0.9)]
     lines = [each for each in seen if each.could_identify(film) and not each.is_part_of(markers)]
-    # In a whole film it now and then overlooks a small line altogether, which it finds in a part of one.
-    for area in _fine_strokes(film, [each.box for each in (*lines, *markers)]):
-        lines += [
-            each
-            # It knows level lines best, so a tall area is laid on its side.
-            for each in _look_closer(film, area, turned=area[3] > 1.5 * area[2])
-            if each.reads(4, 0.8) and each.could_identify(film) and not each.is_part_of(markers)
-        ]
+    # It also overlooks a small line now and then. A lone letter's box may hide one, so it is searched too.
+    known = [each.box for each in (*lines, *markers) if len(each.marker) != 1]
+    for area, strokes in _fine_strokes(film, known):
+        lines += _lines_among_strokes(film, strokes, area, markers)
     latest = lines
     found = [each.box for each in lines]
     # A line is often found in part, so its surroundings are searched again once it is painted.
@@ -161,23 +179,50 @@ def _search(film: np.ndarray) -> list[Box]:
             for each in _look_closer(painted, area)
             if not each.is_part_of(markers)
             if each.could_identify(film)
-            or (not each.is_marker and each.height <= 1.5 * tallest and each.reads(2, 0.8))
+            or (not each.marker and each.height <= 1.5 * tallest and each.reads(2, 0.8))
         ]
         found += [each.box for each in latest]
     return [(box / size).round(5).tolist() for box in found]
 
 
-def _fine_strokes(film: np.ndarray, known: list[np.ndarray]) -> list[np.ndarray]:
-    """Areas, outside the `known` ones, that are dense with thin sharp strokes. Anatomy has none."""
+def _lines_among_strokes(
+    film: np.ndarray, strokes: np.ndarray, area: np.ndarray, markers: list[_Candidate]
+) -> list[_Candidate]:
+    """A name that touches a thick marker is one blob with it in the film, and stands alone in `strokes`."""
+
+    def found_in(picture: np.ndarray, letters: int) -> list[_Candidate]:
+        # The detector knows level lines best, so a tall area is laid on its side.
+        return [
+            each
+            for each in _look_closer(picture, area, turned=area[3] > 1.5 * area[2])
+            if (letters > 2 or each.sureness >= 0.5) and each.reads(letters, 0.7)
+            if not (each.marker or each.is_part_of(markers))
+            if each.is_peripheral(film) or (each.reads(4, 0.8) and each.could_identify(film))
+        ]
+
+    # The words of a short name are often found apart. A few capitals alone belong to the side marker.
+    words = found_in(strokes, 2)
+    named = any(text.istitle() and score >= 0.85 for each in words for text, score in each.readings)
+    return words if named or any(each.reads(4, 0.7) for each in words) else found_in(film, 4)
+
+
+def _fine_strokes(film: np.ndarray, known: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Areas, outside the `known` ones, that are dense with thin sharp strokes. Anatomy has none.
+
+    Each comes with a picture of the film's light strokes or its dark ones, whichever the area has more of.
+    """
     pen = np.ones((5, 5), np.uint8)
-    depth = np.maximum(*(cv2.morphologyEx(film, hat, pen) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)))
-    strokes = (depth > _STROKE_DEPTH).astype(np.float32)
+    light, dark = (cv2.morphologyEx(film, hat, pen) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
+    strokes = (np.maximum(light, dark) > _STROKE_DEPTH).astype(np.float32)
     for corners in known:
         cv2.fillConvexPoly(strokes, corners.round().astype(np.int32), 0)
     dense = (cv2.blur(strokes, (17, 17)) > _STROKE_SHARE).astype(np.uint8)
     areas = cv2.connectedComponentsWithStats(cv2.dilate(dense, np.ones((21, 21), np.uint8)))[2][1:]
     areas = areas[areas[:, 2:4].max(axis=1) >= _SHORTEST_LINE]
-    return list(areas[np.argsort(-areas[:, 4], kind="stable")[:_MOST_AREAS], :4])
+    for area in areas[np.argsort(-areas[:, 4], kind="stable")[:_MOST_AREAS], :4]:
+        left, top, width, height = area
+        part = np.s_[top : top + height, left : left + width]
+        yield area, light if cv2.norm(light[part]) >= cv2.norm(dark[part]) else dark
 
 
 def _square(around: _Candidate, reach: float) -> np.ndarray:
@@ -210,6 +255,7 @@ def _look_closer(film: np.ndarray, area: np.ndarray, *, turned: bool = False) ->
 def _candidates(film: np.ndarray) -> Iterator[_Candidate]:
     detect, _ = _networks()
     from rapidocr.ch_ppocr_det.utils import DBPostProcess
+    from rapidocr.utils.process_img import get_rotate_crop_image
 
     # Faint letters stand out once the anatomy's slow changes are taken away.
     detail = film.astype(np.float32) - cv2.medianBlur(film, 31)
@@ -226,20 +272,7 @@ def _candidates(film: np.ndarray) -> Iterator[_Candidate]:
             corners = box.astype(np.float32) - edge
             if not any(np.abs(corners - other).max() <= 10 for other in seen):
                 seen.append(corners)
-                yield _Candidate(corners, sureness, list(_readings(contrasted, corners)))
-
-
-def _readings(film: np.ndarray, corners: np.ndarray) -> Iterator[tuple[str, float]]:
-    from rapidocr.ch_ppocr_rec import TextRecInput
-    from rapidocr.utils.process_img import get_rotate_crop_image
-
-    _, read = _networks()
-    line = cv2.cvtColor(get_rotate_crop_image(film, corners), cv2.COLOR_GRAY2BGR)
-    for turned in (line, line[::-1, ::-1], line[:, ::-1]):
-        reading = read(TextRecInput(turned))
-        yield reading.txts[0], reading.scores[0]
-        if reading.scores[0] >= 0.95 and len(reading.txts[0]) >= 4:
-            return
+                yield _Candidate(corners, sureness, get_rotate_crop_image(contrasted, corners))
 
 
 def _grown(corners: np.ndarray, *, along: float, across: float) -> np.ndarray:

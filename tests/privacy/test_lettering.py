@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from benchmark.privacy import hospital
-from benchmark.privacy.planting import plant
+from benchmark.privacy.planting import burn, fonts, lettering, plant
 from curate.privacy.lettering import find_text, is_marker, paint
 
 
@@ -31,9 +31,31 @@ def test_a_name_on_a_real_film_is_painted_flat_and_the_clean_chest_is_not_touche
     )
 
 
-def test_small_names_that_the_detector_overlooks_in_a_whole_film_are_painted(sample_data):
-    """One lies in the last rows of its film, and one runs down the edge against a lead marker."""
-    films = [cv2.imread(str(path), 0) for path in sorted((sample_data / "nih-originals").glob("*.png"))]
-    at_the_foot = plant(films[7], np.random.default_rng([3, 427]))
-    for burnt, planted in at_the_foot, hospital.film(films[hospital.TUNED_ON :], 216, seed=1)[1:]:
-        assert paint(burnt, find_text(burnt, 1024))[planted.ink].std() == 0
+@pytest.fixture(scope="module")
+def films(sample_data):
+    return [cv2.imread(str(path), 0) for path in sorted((sample_data / "nih-originals").glob("*.png"))]
+
+
+def is_painted(film, letters, top, left, level):
+    burnt, ink = burn(film, letters, top, left, level)
+    return not (paint(burnt, find_text(burnt, 1024)) == burnt)[ink].any()
+
+
+def font(name):
+    return next(file for file in fonts() if file.stem == name)
+
+
+def test_a_small_name_in_the_last_rows_of_a_film_is_painted(films):
+    assert is_painted(films[7], lettering("LINDQVIST^DMITRI", font("DejaVuSansMono-Bold"), 12), 1007, 879, 20)
+
+
+@pytest.mark.parametrize("face", ["DejaVuSans-Bold", "DejaVuSansMono-BoldOblique", "DejaVuSerif-Italic"])
+def test_a_short_name_that_runs_down_the_edge_against_a_lead_marker_is_painted(films, face):
+    film = hospital.film(films[hospital.TUNED_ON :], 216, seed=1)[0]
+    letters = np.rot90(lettering("Jo Li", font(face), 21), 3)
+    assert is_painted(film, letters, 6, 1019 - letters.shape[1], 216)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_side_marker_with_two_initials_beside_it_stays(films, number):
+    assert find_text(films[number], 1024) == []
