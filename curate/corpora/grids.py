@@ -1,113 +1,65 @@
 """CSV, TSV, xlsx and JSON Lines files as rows of text, and the search for the header among those rows."""
 
-import bz2
-import csv
 import datetime
-import gzip
-import io
 import json
-import lzma
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from statistics import mode
 from typing import IO, Any
+
+import numpy as np
 
 from curate.corpora.identifiers import IMAGE_SUFFIXES
 from curate.corpora.roles import COLUMN_NAMES, named_as
+from curate.corpora.rows import Row, Rows, as_lists, count, from_lists, parse, parse_strictly
+from curate.corpora.table_text import refuse_oversize, text_blocks, text_lines
 from curate.errors import DataError
-from curate.images import archive_advice
-from curate.images.source import UNDECODED
+from curate.execution import batches
 from curate.vocabulary import word_key
 
-LARGEST_TABLE_BYTES = 4 * 1024**3
-LONGEST_LINE = 1024**2
-_BLOCK = 2**15
 HEADER_SEARCH_ROWS = 50
 DELIMITERS = ",;\t|"
-OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# Rows are turned into Arrow's text this many at a time, so that memory never holds many Python strings.
+_STRETCH_ROWS = 1024
 # Beyond this a spreadsheet's number has lost digits.
 _LARGEST_EXACT_NUMBER = 1e15
 
-csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
-
-@dataclass
+@dataclass(frozen=True)
 class Grid:
     header: list[str]
-    rows: Iterator[tuple[int, list[str]]]
-    """The rows below the header, each with the number that a spreadsheet would show beside it."""
-
-
-def unpacked(stream: IO[bytes], label: str) -> tuple[IO[bytes], str]:
-    """Return a stream of a table that may be compressed, and the table's name without the compression."""
-    stem, dot, suffix = label.lower().rpartition(".")
-    if dot + suffix in OPENERS:
-        return OPENERS[dot + suffix](stream), stem  # type: ignore[operator]
-    if suffix != "zip":
-        return stream, label.lower()
-    archive = zipfile.ZipFile(stream)
-    members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
-    if len(members) != 1:
-        raise DataError(f"{label} holds {len(members)} files, not one table. Unpack the table from it.")
-    if why := archive_advice.by_member(label, members[0]):
-        raise DataError(why)
-    _refuse_oversize(members[0].file_size, label)
-    return archive.open(members[0]), members[0].filename.lower()
-
-
-def text_lines(stream: IO[bytes], label: str) -> Iterator[str]:
-    return chain.from_iterable(_blocks_of_lines(stream, label))
-
-
-def _blocks_of_lines(stream: IO[bytes], label: str) -> Iterator[list[str]]:
-    """Checked a block at a time, since a step in Python for each line would cost as much as parsing it."""
-    size = count = 0
-    with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
-        while block := text.read(_BLOCK) + text.readline(LONGEST_LINE):
-            lines = io.StringIO(block, newline="").readlines()
-            try:
-                block.encode()
-            except UnicodeEncodeError:
-                number = next(n for n, line in enumerate(lines, count + 1) if UNDECODED.search(line))
-                raise DataError(
-                    f"{label} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx. The first character "
-                    f"in another encoding is in line {number}."
-                ) from None
-            if len(lines[-1]) >= LONGEST_LINE:
-                raise DataError(f"{label} has a line of over {LONGEST_LINE:,} characters; it is no table.")
-            size, count = size + len(block), count + len(lines)
-            _refuse_oversize(size, label)
-            # Files that were joined end to end bring their byte-order marks with them.
-            yield [line.removeprefix("\ufeff") for line in lines] if "\ufeff" in block else lines
+    rows: Iterable[Rows]
+    """The rows below the header."""
 
 
 def delimited_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> Grid:
-    lines = text_lines(stream, label)
-    head = list(islice(lines, 4 * HEADER_SEARCH_ROWS))
-    if any("\0" in line for line in head):
+    blocks = text_blocks(stream, label)
+    first = next(blocks, b"")
+    head = b"".join(first.splitlines(keepends=True)[: 4 * HEADER_SEARCH_ROWS])
+    if b"\0" in head:
         raise DataError(f"{label} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
 
-    def fit(delimiter: str) -> tuple[int, bool, int, int]:
-        rows = list(islice(csv.reader(head, delimiter=delimiter), HEADER_SEARCH_ROWS))
+    def fit(delimiter: str) -> tuple[tuple[int, bool, int, int], int]:
+        rows = [row for _, row in as_lists(parse(head, delimiter), HEADER_SEARCH_ROWS)]
         position, matched = _find_header(rows, expected)
-        widths = [len(row) for row in rows[position:] if _filled(row)] or [0]
+        widths = [len(row) for row in rows[position:] if _filled(row)] or [1]
         tabular = sum(width > 1 for width in widths) > 0.8 * len(widths)
-        return matched, tabular, widths[0] if tabular else 0, -position
+        return (matched, tabular, widths[0] if tabular else 0, -position), mode(widths)
 
-    try:
-        delimiter = max(DELIMITERS, key=fit)
-    except csv.Error as error:
-        raise DataError(f"{label} is not a table ({error}). Save it as 'CSV UTF-8' or as .xlsx.") from None
-    return _below_header(_records(chain(head, lines), delimiter, label), label, expected)
+    fits = {delimiter: fit(delimiter) for delimiter in DELIMITERS}
+    delimiter = max(fits, key=lambda each: fits[each][0])
+    stretches = parse_strictly(chain([first], blocks), delimiter, fits[delimiter][1], label)
+    return _below_header(stretches, label, expected)
 
 
 def workbook_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> Grid:
     """Read the sheet that has most of the expected columns; among equals, the first that looks a table."""
     import openpyxl
 
-    _refuse_oversize(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()), label)
+    refuse_oversize(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()), label)
     workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
 
     def rows_of(sheet: Any) -> Iterator[list[str]]:
@@ -120,10 +72,11 @@ def workbook_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> G
         tabular = sum(count > 1 for count in filled) > 1
         return _find_header(rows, expected)[1], sheet.sheet_state == "visible", tabular, any(filled)
 
-    grid = _below_header(enumerate(rows_of(max(workbook.worksheets, key=fit)), 1), label, expected)
+    grid = _below_header(
+        _stretches(enumerate(rows_of(max(workbook.worksheets, key=fit)), 1)), label, expected
+    )
     # A workbook stores no trailing empty cells.
-    grid.rows = ((number, row + [""] * (len(grid.header) - len(row))) for number, row in grid.rows)
-    return grid
+    return Grid(grid.header, (rows.padded(len(grid.header)) for rows in grid.rows))
 
 
 def json_lines_grid(stream: IO[bytes], label: str, expected: Collection[str]) -> Grid:
@@ -144,7 +97,8 @@ def json_lines_grid(stream: IO[bytes], label: str, expected: Collection[str]) ->
         raise DataError(
             f"{label}, line {bare[0]} has no {header[0]!r}, nor any other key. Get the file again."
         )
-    return Grid(header, ((n, [record.get(key, "") for key in header]) for n, record in records.items()))
+    rows = ((number, [record.get(key, "") for key in header]) for number, record in records.items())
+    return Grid(header, chain.from_iterable(_stretches(rows)))
 
 
 def _json_text(value: object) -> str:
@@ -153,20 +107,15 @@ def _json_text(value: object) -> str:
     )
 
 
-def _records(lines: Iterator[str], delimiter: str, label: str) -> Iterator[tuple[int, list[str]]]:
-    number = 0
-    try:
-        for number, row in enumerate(csv.reader(lines, delimiter=delimiter, strict=True), 1):
-            yield number, row
-    except csv.Error as error:
-        raise DataError(
-            f"{label}, row {number + 1}: a quotation mark is unmatched, or the file is cut short ({error}). "
-            "Correct the row, or get the file again."
-        ) from None
+def _stretches(rows: Iterable[Row]) -> Iterator[list[Rows]]:
+    return map(from_lists, batches(rows, _STRETCH_ROWS))
 
 
-def _below_header(rows: Iterator[tuple[int, list[str]]], label: str, expected: Collection[str]) -> Grid:
-    head = list(islice(rows, HEADER_SEARCH_ROWS))
+def _below_header(stretches: Iterator[list[Rows]], label: str, expected: Collection[str]) -> Grid:
+    top: list[Rows] = []
+    while count(top) < HEADER_SEARCH_ROWS and (stretch := next(stretches, None)):
+        top += stretch
+    head = as_lists(top, HEADER_SEARCH_ROWS)
     if not any(_filled(row) for _, row in head):
         raise DataError(f"{label} is empty. It needs a header and at least one row.")
     position, matched = _find_header([row for _, row in head], expected)
@@ -176,7 +125,8 @@ def _below_header(rows: Iterator[tuple[int, list[str]]], label: str, expected: C
             f"{label} has no header: row {number} holds values, such as {header[0][:40]!r}, where the names "
             "of its columns should be. Add a row of names above it."
         )
-    return Grid([name.strip() for name in header], chain(head[position + 1 :], rows))
+    top = [rows.without(np.flatnonzero(rows.numbers <= number)) for rows in top]
+    return Grid([name.strip() for name in header], chain(top, chain.from_iterable(stretches)))
 
 
 def _holds_values(header: list[str], below: list[list[str]]) -> bool:
@@ -219,11 +169,3 @@ def _cell_text(cell: Any) -> str:
         return f"{value:.2E}"
     # The format 00000 shows the leading zeros that are part of an identifier.
     return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
-
-
-def _refuse_oversize(size: int, label: str) -> None:
-    if size > LARGEST_TABLE_BYTES:
-        raise DataError(
-            f"{label} unpacks to more than the limit of {LARGEST_TABLE_BYTES / 1024**3:g} GiB for a table. "
-            "Save it with only the columns that you need, or as Parquet."
-        )

@@ -9,19 +9,21 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from operator import itemgetter
+from itertools import repeat
 from pathlib import Path
 from typing import IO
 from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from curate.corpora.grids import OPENERS, Grid, delimited_grid, json_lines_grid, unpacked, workbook_grid
+from curate.corpora.grids import Grid, delimited_grid, json_lines_grid, workbook_grid
+from curate.corpora.rows import Rows
+from curate.corpora.table_text import OPENERS, unpacked
 from curate.errors import DataError, UsageError
-from curate.execution import batches
 from curate.images.source import SourceFile
 from curate.vocabulary import word_key
 
@@ -32,8 +34,6 @@ TABLE_SUFFIXES = tuple(
     for kind in (".csv", ".tsv", ".parquet", ".xlsx", ".jsonl")
     for compression in ("", ".zip", *OPENERS)
 )
-# Small, so that a chunk is gone before it leaves the processor's cache or troubles the garbage collector.
-_CHUNK_ROWS = 256
 _GRIDS = {"xlsx": workbook_grid, "xlsm": workbook_grid, "jsonl": json_lines_grid, "json": json_lines_grid}
 _Chooser = Callable[[list[str]], dict[str, int]]
 
@@ -127,36 +127,33 @@ def _read(file: TableFile, expected: Collection[str], choose: _Chooser) -> pd.Da
 
 
 def _collect(grid: Grid, positions: dict[str, int], label: str) -> pd.DataFrame:
-    """Gather the chosen columns in chunks, so that memory holds Arrow text rather than Python strings."""
-    rows = _data_rows(grid, label)
-    numbers: list[int] = []
+    numbers = [np.empty(0, int)]
     chunks: dict[str, list[pa.Array]] = {key: [] for key in positions}
-    for chunk in batches(rows, _CHUNK_ROWS):
-        chunk_numbers, cells = zip(*chunk, strict=True)
-        numbers += chunk_numbers
+    for rows in grid.rows:
+        rows = _data_rows(rows, grid.header, label)
+        numbers.append(rows.numbers)
         for key, position in positions.items():
-            chunks[key].append(pa.array([*map(itemgetter(position), cells)], pa.large_string()))
-    return _frame({key: pa.chunked_array(chunks.pop(key), pa.large_string()) for key in positions}, numbers)
+            chunks[key].append(rows.columns[position])
+    columns = {key: pa.chunked_array(chunks.pop(key), pa.large_string()) for key in positions}
+    return _frame(columns, np.concatenate(numbers)).sort_index()
 
 
-def _data_rows(grid: Grid, label: str) -> Iterator[tuple[int, list[str]]]:
-    header = grid.header
-    width = len(header)
+def _data_rows(rows: Rows, header: list[str], label: str) -> Rows:
+    rows = rows.without(rows.reading(repeat("")))
     named = max(position for position, name in enumerate(header, 1) if name)
-    for number, row in grid.rows:
-        if not any(map(str.strip, row)):
-            continue
-        if len(row) != width:
-            if len(row) < named or any(map(str.strip, row[width:])):
-                raise DataError(
-                    f"{label}, row {number}: the header has {named} cells and this row has {len(row)}. "
-                    "Correct the row, or delete it if it is a note or a total. If it is the last, the file "
-                    "may be cut short."
-                )
-            row = (row + [""] * width)[:width]
-        # Tables that were joined end to end repeat their header.
-        if width == 1 or row[named - 1].strip() != header[named - 1] or list(map(str.strip, row)) != header:
-            yield number, row
+    beyond = Rows(rows.numbers, rows.columns[len(header) :])
+    ragged = (
+        rows.numbers if len(rows.columns) < named else np.delete(rows.numbers, beyond.reading(repeat("")))
+    )
+    if len(ragged):
+        raise DataError(
+            f"{label}, row {ragged[0]}: the header has {named} cells and this row has {len(rows.columns)}. "
+            "Correct the row, or delete it if it is a note or a total. If it is the last, the file may be "
+            "cut short."
+        )
+    rows = rows.padded(len(header))
+    # Tables that were joined end to end repeat their header.
+    return rows.without(rows.reading(header)) if len(header) > 1 else rows
 
 
 def _read_parquet(stream: IO[bytes], choose: _Chooser) -> pd.DataFrame:
@@ -165,7 +162,7 @@ def _read_parquet(stream: IO[bytes], choose: _Chooser) -> pd.DataFrame:
     positions = choose([name.strip() for name in names])
     table = file.read(list({names[position] for position in positions.values()}))
     columns = {key: _as_text(table[names[position]]) for key, position in positions.items()}
-    return _frame(columns, range(1, table.num_rows + 1))
+    return _frame(columns, np.arange(1, table.num_rows + 1))
 
 
 def _is_text_like(kind: pa.DataType) -> bool:
@@ -188,7 +185,7 @@ def _number_text(number: float | None) -> str:
     return "" if number is None or number != number else f"{number:.15g}"
 
 
-def _frame(columns: dict[str, pa.ChunkedArray], numbers: Sequence[int]) -> pd.DataFrame:
+def _frame(columns: dict[str, pa.ChunkedArray], numbers: np.ndarray) -> pd.DataFrame:
     """Empties `columns` as it goes, so that only one column is ever held twice."""
     trimmed = {
         key: pd.array(pc.utf8_trim_whitespace(columns.pop(key).combine_chunks()), dtype="str")

@@ -23,7 +23,7 @@ TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 # zipfile raises RuntimeError for a password or an unknown compression method.
 ARCHIVE_FAULTS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 # What Python puts in place of a byte that is not UTF-8.
-UNDECODED = re.compile("[\udc80-\udcff]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class FileNotInSource(DataError):
@@ -194,7 +194,7 @@ def _is_clutter(name: str) -> bool:
 
 def _readable(name: str) -> str:
     """A name whose bytes are not UTF-8 is read as Latin-1, which gives every byte a letter."""
-    return name if name.isascii() or not UNDECODED.search(name) else os.fsencode(name).decode("latin-1")
+    return name if name.isascii() or not _UNDECODED.search(name) else os.fsencode(name).decode("latin-1")
 
 
 def _walk(top: str) -> Iterator[SourceFile]:

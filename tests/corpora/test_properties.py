@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from curate.corpora import grids, load_recipe, read_corpus
+from curate.corpora import grids, load_recipe, read_corpus, table_text
 from curate.corpora.tables import read_columns
 from curate.errors import DataError, UsageError
 from tests.corpora.downloads import write_files
@@ -82,7 +82,7 @@ def test_a_bundled_table_that_was_changed_is_refused(tmp_path, monkeypatch):
     ("limit", "message"), [("LARGEST_TABLE_BYTES", "limit"), ("LONGEST_LINE", "a line of")]
 )
 def test_a_table_over_a_limit_is_refused(table, monkeypatch, limit, message):
-    monkeypatch.setattr(grids, limit, 2_000)
+    monkeypatch.setattr(table_text, limit, 2_000)
     assert message in outcome(table("id,note\n" + "1,a\n" * 300 + "2," + "b" * 3_000 + "\n"))
 
 

@@ -261,11 +261,20 @@ def test_two_unlike_tables_of_one_name_are_refused(read_files):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_long_table_keeps_every_row_and_names_the_line_of_a_stray_byte(tmp_path, end):
-    notes = [f"é{'x' * (number % 7)}{end}{number}" for number in range(20_000)]
+    notes = [f"é{'x' * (number % 7)}{end}{number}" for number in range(90_000)]
     text = f"id,note{end}" + "".join(f'{number},"{note}"{end}' for number, note in enumerate(notes))
     (path := tmp_path / "long.csv").write_bytes(text.encode())
     assert read_table(path)["note"].tolist() == notes
 
-    path.write_bytes(text.encode() + b"20000,caf\xe9")
-    with pytest.raises(DataError, match="line 40002"):
+    path.write_bytes(text.encode() + b"90000,caf\xe9")
+    with pytest.raises(DataError, match="line 180002"):
         read_table(path)
+
+    path.write_bytes(text.encode() + f'90000,"open{end}90001,x{end}'.encode())
+    with pytest.raises(DataError, match="row 90002: a quotation mark is unmatched"):
+        read_table(path)
+
+
+def test_rows_of_several_widths_keep_their_order_and_an_inch_mark_is_text(tmp_path):
+    (path := tmp_path / "t.csv").write_text('id,note,\n1,a\n2,5" wide,\n3,c,,\n4,"d, e"\n')
+    assert read_table(path)["note"].to_dict() == {2: "a", 3: '5" wide', 4: "c", 5: "d, e"}

@@ -12,12 +12,12 @@ import pandas as pd
 
 from curate.corpora.drafting.draft import Draft
 from curate.corpora.drafting.guessing import guess_recipe
-from curate.corpora.grids import text_lines
 from curate.corpora.identifiers import IMAGE_SUFFIXES, path_ends, stems
 from curate.corpora.listings.folders import split_of_table
 from curate.corpora.listings.paths import every_path
 from curate.corpora.locating import Joins
 from curate.corpora.readers.own_files import in_split_folder
+from curate.corpora.table_text import text_lines
 from curate.corpora.tables import TABLE_SUFFIXES, opened, read_table
 from curate.errors import DataError
 from curate.images.source import Source, SourceFile, tar_members

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from curate.corpora.grids import text_lines
 from curate.corpora.harmonising import SourceRows
 from curate.corpora.identifiers import image_ids, numeric_ids, refuse_rows
 from curate.corpora.locating import CorpusFiles
+from curate.corpora.table_text import text_lines
 from curate.corpora.tables import opened
 
 BUNDLED = "Data_Entry_2017_v2020.csv.gz"
