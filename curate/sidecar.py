@@ -51,6 +51,14 @@ def begin(work: Callable[..., Result], *arguments: object) -> Callable[[], Resul
     return courier.submit(_ask, process, partial(work, *arguments)).result
 
 
+def load(*modules: str) -> None:
+    gc.disable()  # Much of a large import goes on searching it for garbage.
+    for module in modules:
+        import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
 def _ask(process: Any, work: Callable[[], Result]) -> Result:
     try:
         _send(work, process.stdin)
@@ -74,10 +82,7 @@ def _serve(module: str) -> None:
     """Ends with an error that nobody sees when the command's pipe closes."""
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # What a library prints must not land among the answers.
-        gc.disable()  # Much of a large import goes on searching it for garbage.
-        import_module(module)
-        gc.freeze()
-        gc.enable()
+        load(module)
         while True:
             _send(_attempt(pickle.load(sys.stdin.buffer)), answers)
 

@@ -17,14 +17,15 @@ def complete_card(folder: str | Path) -> bool:
 
     Returns whether there was anything to write.
     """
-    from curate.stages.audit.expert_labels import compare_with_experts
-    from curate.stages.cards import figures, write_card
-    from curate.stages.shortcuts import measure_shortcuts
-
     dataset = CuratedDataset(folder, tolerant=True)
     if card_is_whole(dataset):
         return False
-    sidecar.begin(figures.load_library)
+    # The second process draws the figures, so it loads what they need while this one loads the rest.
+    sidecar.begin(sidecar.load, "curate.stages.cards", "matplotlib.figure", "matplotlib.backends.backend_agg")
+    from curate.stages.audit.expert_labels import compare_with_experts
+    from curate.stages.cards import write_card
+    from curate.stages.shortcuts import measure_shortcuts
+
     compare_with_experts(dataset)
     measure_shortcuts(dataset)
     review = dataset.evidence(ReviewSummary)

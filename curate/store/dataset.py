@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from curate.errors import DataError
@@ -117,7 +118,7 @@ class CuratedDataset:
         for table, value in ((TREATMENTS, 1), (TREATMENTS_UNKNOWN, np.nan)):
             if build and build.has_table(table):
                 for name, images in build.table(table).groupby("treatment")["image_id"]:
-                    listed = pd.Index(images).get_indexer(image_ids) >= 0
+                    listed = pc.is_in(pa.array(image_ids, pa.large_string()), pa.array(images))
                     shown[name] = np.where(listed, value, shown.get(name, 0.0))
         return shown
 

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from importlib import import_module
 from io import BytesIO
 from itertools import cycle, pairwise
 from typing import TYPE_CHECKING
@@ -44,11 +43,6 @@ _STYLE = {
     "ytick.labelcolor": INK,
     "legend.frameon": False,
 }
-
-
-def load_library() -> None:
-    import_module("matplotlib.backends.backend_agg")
-    import_module("matplotlib.figure")
 
 
 def render_figure(drawing: Drawing) -> bytes:
