@@ -17,7 +17,7 @@ from curate.models.training import Trainer
 from curate.stages.benchmark import load_protocol
 from curate.store import CuratedDataset
 
-SIDE, ROUNDS = 224, 5
+SIDE, ROUNDS = 224, 9
 
 
 class Nothing(torch.nn.Module):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
+import cv2
 import numpy as np
 import timm
 import torch
@@ -84,7 +85,12 @@ def _draw_head(network: Any, outputs: int, seed: int) -> None:
 def to_input(pixels: np.ndarray | Sequence[np.ndarray], network: Any, device: Device) -> torch.Tensor:
     """Turn grey squares of bytes into a three-channel batch, scaled as `network` was pretrained."""
     mean, deviation = (np.array(network.pretrained_cfg[key], np.float32) for key in ("mean", "std"))
-    offset, gain = device.send(-mean / deviation), device.send(1 / (255 * deviation))
-    # Written once and with channels last, since each further pass would cost as much as half of decoding.
-    scaled = torch.addcmul(offset, device.send(np.array(pixels)).float().unsqueeze(-1), gain)
+    grey = np.array(pixels)
+    count, height, width = grey.shape
+    # With channels last, and scaled along whole rows: three values at a time would take four times as long.
+    rgb = cv2.cvtColor(grey.reshape(-1, width), cv2.COLOR_GRAY2RGB).reshape(-1, 3 * width)
+    # A GPU is sent bytes. On a CPU NumPy converts them, as it reuses the memory of the batch before.
+    rows = device.send(rgb.astype(np.float32) if device.kind == "cpu" else rgb).float()
+    offset, gain = (device.send(np.tile(each, width)) for each in (-mean / deviation, 1 / (255 * deviation)))
+    scaled = torch.addcmul(offset, rows, gain, out=rows).view(count, height, width, 3)
     return device.place(scaled.permute(0, 3, 1, 2))

@@ -5,6 +5,7 @@ balancing. They lie in packs, each named by a hash of its contents and written w
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -128,6 +129,7 @@ class _Pack:
     shard: Shard
     image_ids: list[str]
     digests: list[str]
+    pngs: Sequence[bytes] = ()
 
 
 class CachedVectors:
@@ -192,10 +194,19 @@ def fill_cache(
     if not (cached := CachedVectors(folder, wanted["digest"])).missing.any():
         return cached
     packs = _packs_of(dataset, wanted[cached.missing])
-    with progress_bar(description, sum(len(pack.digests) for pack in packs)) as advance:
-        work = partial(_encode_pack, dataset, encoder, folder)
-        for count in executor.map(work, packs, model=isinstance(encoder, Backbone)):
-            advance(count)
+    is_network = isinstance(encoder, Backbone)
+    # A network takes one pack at a time, so the next is read and the last is written while it works. A
+    # cluster's nodes read for themselves.
+    read_here = is_network and isinstance(executor, Threads)
+    units = Threads().map(partial(_with_images, dataset), packs) if read_here else packs
+    total, writes = sum(len(pack.digests) for pack in packs), []
+    with progress_bar(description, total) as advance, ThreadPoolExecutor(1) as writer:
+        for arrays in executor.map(partial(_encode_pack, dataset, encoder), units, model=is_network):
+            writes.append(writer.submit(_write_pack, folder, arrays))
+            advance(len(arrays["digests"]))
+            if len(writes) > 1:
+                writes.pop(0).result()
+        writes.pop().result()
     return CachedVectors(folder, wanted["digest"])
 
 
@@ -286,20 +297,22 @@ def _packs_of(dataset: CuratedDataset, images: pd.DataFrame) -> list[_Pack]:
     return packs
 
 
-def _encode_pack(dataset: CuratedDataset, encoder: Encoder, folder: Path, pack: _Pack) -> int:
-    path = folder / f"{hash_values(pack.digests)[:32]}.npz"
-    if not is_whole(path):
-        # In the pack's own order, and read while the first ones are being encoded.
-        pngs = (png for _, png in islice(dataset.images(pack.image_ids, [pack.shard]), len(pack.image_ids)))
-        arrays: dict[str, Any]
-        if isinstance(encoder, Backbone):
-            features = encoder.features(pngs)
-            arrays = {"features": features, "vectors": at_unit_scale(features)}
-        else:
-            arrays = {"vectors": encoder.encode(list(pngs))}
-        with writing_cached(path) as file:
-            np.savez(file, digests=np.array(pack.digests), **arrays)
-    return len(pack.digests)
+def _with_images(dataset: CuratedDataset, pack: _Pack) -> _Pack:
+    stored = islice(dataset.images(pack.image_ids, [pack.shard]), len(pack.image_ids))
+    return replace(pack, pngs=[png for _, png in stored])
+
+
+def _encode_pack(dataset: CuratedDataset, encoder: Encoder, pack: _Pack) -> dict[str, np.ndarray]:
+    pngs, digests = pack.pngs or _with_images(dataset, pack).pngs, np.array(pack.digests)
+    if isinstance(encoder, Backbone):
+        features = encoder.features(pngs)
+        return {"digests": digests, "features": features, "vectors": at_unit_scale(features)}
+    return {"digests": digests, "vectors": encoder.encode(pngs)}
+
+
+def _write_pack(folder: Path, arrays: dict[str, Any]) -> None:
+    with writing_cached(folder / f"{hash_values(arrays['digests'].tolist())[:32]}.npz") as file:
+        np.savez(file, **arrays)
 
 
 def _read(path: Path, name: str) -> np.ndarray:
