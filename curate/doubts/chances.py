@@ -23,6 +23,8 @@ _UNLABELLED, _LABELLED = np.log(2), np.log(4)
 _TYPICAL_POSITIVE, _TYPICAL_NEGATIVE = logit(2 / 3), logit(1 / 5)
 # The penalties: readings soon set how often labels are wrong, and only many outweigh the second opinion.
 _LEVELS, _OWN_OPINION, _OTHER_FINDINGS, _IMAGE = 0.5, 30.0, 300.0, 1.0
+# Readings that confirm fewer labels are too few, or are a list of errors. Either would discredit every label.
+FEWEST_CONFIRMED = 10
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,15 @@ class ReaderModel:
         return np.where(known, sign * (logits + np.where(ill, labelled, unlabelled)), np.nan)
 
     def fit(self, column: int) -> Fitted | None:
-        """None for a finding that nobody read."""
+        """None for a finding whose readings, if any, cannot be learnt from."""
         if (readings := self._readings.get(self.schema.names[column])) is None:
             return None
         rows, offset = self.opinions.rows, self.unread_logits(column)
         shares = readings.groupby("image_id")["present"].mean().reindex(rows["image_id"])
         votes = np.where(np.isnan(offset), np.nan, shares.to_numpy(float))
-        if not len(read := np.flatnonzero(~np.isnan(votes))):
+        if (np.abs(votes - self.opinions.labels[:, column]) < 0.5).sum() < FEWEST_CONFIRMED:
             return None
+        read = np.flatnonzero(~np.isnan(votes))
         opinion = _standardised(
             np.column_stack([self.opinions.logits[:, column], self.opinions.from_images[:, column]])
         )

@@ -20,6 +20,10 @@ class Readings:
     def all(self) -> pd.DataFrame:
         return pd.concat([self.stored, self.published], ignore_index=True)
 
+    def of(self, findings: list[str]) -> "Readings":
+        stored, published = (each[each["finding"].isin(findings)] for each in (self.stored, self.published))
+        return Readings(stored, published, self.simulated)
+
 
 def readings_of(dataset: CuratedDataset, *, published: bool = True) -> Readings:
     """Simulated readings count only where there is no real one."""

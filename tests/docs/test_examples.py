@@ -27,6 +27,8 @@ def test_python_examples_run(page, built_phantom, tmp_path, monkeypatch):
         if any(recipe in example for example in examples):
             shutil.copytree(built_phantom(recipe), tmp_path / "curated" / recipe)
             shutil.copytree(built_phantom(recipe).parent / "raw" / recipe, tmp_path / "raw" / recipe)
+    if any("curated/clinic" in example for example in examples):
+        shutil.copytree(built_phantom("chestxray14"), tmp_path / "curated" / "clinic")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
     for example in examples:

@@ -76,7 +76,7 @@ def test_three_commands_lead_from_an_export_to_a_report_that_names_nobody(hospit
         outcome = cli(*words)
         assert outcome.exit_code == 0, outcome.stderr
     assert "study/report.html" in outcome.stdout
-    report = (hospital / "study" / "report.html").read_text("utf-8")
+    report = (hospital / "hospital-study" / "report.html").read_text("utf-8")
     text = re.sub(r'"data:[^"]+"', "", report)
     assert "The model learnt from the image or its patient: 4" in text and "30 images of 30 patients" in text
     assert "from its predictions file" in text and "data:image/jpeg" in report

@@ -34,6 +34,15 @@ def test_readings_give_the_number_of_wrong_labels_however_their_films_were_chose
     assert after.loc["pneumothorax", "flagged"].sum() < before.loc["pneumothorax", "flagged"].sum()
 
 
+def test_a_list_of_errors_alone_casts_no_doubt_on_the_other_labels(ward):
+    before = audited(ward, TRUTH)[1].loc["pleural_effusion"]
+    import_readings(ward, TRUTH[TRUTH["file"].str[:-4].isin(before.index[before["wrong"]][:40])])
+    result, after = audited(ward, TRUTH)
+    assert after.loc["pleural_effusion", "doubt"].equals(before["doubt"])
+    assert result["findings"]["pleural_effusion"]["readers"] is None
+    assert "did not learn from the readings of Pleural Effusion." in result["warnings"][0]
+
+
 def test_a_film_s_probability_never_sees_a_reading_of_its_own_patient(ward):
     import_readings(ward, FIRST)
     before = audited(ward, TRUTH)[1].loc["pleural_effusion", "probability"]

@@ -8,15 +8,16 @@ import pandas as pd
 from scipy.special import logit
 
 from curate.checks.thumbnails import Thumbnails
-from curate.doubts.chances import ReaderModel
-from curate.doubts.readings import readings_of
+from curate.doubts.chances import FEWEST_CONFIRMED, ReaderModel
+from curate.doubts.readings import Readings, readings_of
 from curate.doubts.second_opinions import COMPONENTS, TABLE, SecondOpinions, original_rows
-from curate.evidence.audit import AuditSummary
+from curate.evidence.audit import AuditedFinding, AuditSummary
 from curate.execution import Executor
 from curate.files import hash_file
 from curate.measure.predictions_file import read_predictions
 from curate.models.embeddings import Backbone, count_missing, fill_cache, find_cached
 from curate.progress import progress_bar, remark
+from curate.schema import Schema
 from curate.stages.audit import probe
 from curate.stages.audit.contact_sheet import draw_contact_sheet
 from curate.stages.audit.context import LEDGER_COLUMNS, Context, folds_of_ledger
@@ -91,6 +92,8 @@ def run_audit(
     queues, findings = rank_doubts(
         ReaderModel(opinions, readings.all), labels, supplied=predictions is not None
     )
+    warnings += _unused_readings(readings, findings, schema)
+    readings = readings.of([name for name, finding in findings.items() if finding.readers])
     answers = read_answers(dataset)
     summary = AuditSummary(
         rows=len(rows),
@@ -106,6 +109,19 @@ def run_audit(
     tables = {"labels": queues, TABLE: opinions.as_table()} | ({} if flags is None else {"images": flags})
     dataset.file_evidence(summary, depends_on=["labels", "pixels"], settings=settings, tables=tables)
     return Audit(settings, summary, None if flags is None else draw_contact_sheet(dataset, flags))
+
+
+def _unused_readings(readings: Readings, findings: dict[str, AuditedFinding], schema: Schema) -> list[str]:
+    read = set(readings.stored["finding"])
+    audited = [name for name, finding in findings.items() if finding.trust != "not_audited"]
+    if not (
+        unused := [schema.title(name) for name in audited if name in read and not findings[name].readers]
+    ):
+        return []
+    return [
+        f"The audit did not learn from the readings of {', '.join(unused)}. They confirm fewer than "
+        f"{FEWEST_CONFIRMED} labels, so they are too few, or list only errors."
+    ]
 
 
 def _encoder(model: str, pretrained: bool) -> Backbone | Thumbnails:

@@ -11,7 +11,7 @@ from curate.stages.cards.section import Section
 
 FOLD = 2
 # How each warning that rests on `widest_contrast` ends the account of when it is raised.
-SURELY = "even between the nearer ends of their 95% intervals"
+SURELY = "allowing for sampling error"
 # Below this, a group's interval rests on too few cases to be taken at its word.
 _FEWEST_CASES = 10
 

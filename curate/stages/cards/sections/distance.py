@@ -53,7 +53,7 @@ class Distance(Section):
 
     @caution(
         f"A disease is at least {FAR_FOLD} times as common as in every other profiled corpus, or as many "
-        "times rarer, at the nearer end of its 95% interval.",
+        "times rarer, allowing for sampling error.",
         "Score on the patients you mean to serve, with `curate evaluate`.",
         rules_out=(Use.PREVALENCE,),
     )

@@ -25,8 +25,8 @@ _MOST_NAMED = 4
 
 def _gives_away(cue: Cue) -> Callable[[Any], Rule]:
     return serious(
-        f"Trees predict a finding from {CUE_WORDS[cue]} alone with an AUROC of {TELLING[cue]} or more "
-        "(lower 95% limit, within a view).",
+        f"Among images of one view, a model that sees only {CUE_WORDS[cue]} predicts a finding with an AUROC "
+        f"whose lower 95% limit is {TELLING[cue]} or more.",
         "Take every class from one source, or test on another hospital's films with `curate evaluate`.",
         rules_out=(Use.TRAINING, Use.TESTING),
     )
