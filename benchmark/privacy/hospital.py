@@ -29,8 +29,8 @@ from curate.store import CuratedDataset
 from tests.images.dicom_files import dicom
 
 FILMS, PLANTED, CONTROLS, TUNED_ON = 1000, 500, 50, 12
-# The search was changed after misses with seed 1, so its figures come from other names and places.
-SEED = 2
+# The search was tuned on names and places from other seeds.
+SEED = 3
 # A shorter word turns up by chance among the bytes of a picture.
 NAMES = [name for name in f"{SURNAMES} {GIVEN_NAMES}".split() if len(name) > 6]
 DOCTOR, DATE = "Thistlewood", "20230914"

@@ -145,9 +145,15 @@ class _Candidate:
         return any(
             cv2.pointPolygonTest(each.corners, centre, False) >= 0
             and cv2.contourArea(self.corners) <= 1.3 * cv2.contourArea(each.corners)
-            and len(self.readings[0][0]) <= len(each.marker) + 1
+            and len(self.readings[0][0]) <= max(len(text) for text, _ in each.readings) + 1
+            # A much smaller word is a line of its own, which the detector merged with the marker.
+            and not (2 * self.height < each.height and self.reads(4, 0.9))
             for each in markers
         )
+
+    def is_small(self, film: np.ndarray) -> bool:
+        """Smaller than a lead marker with its radiographer's initials."""
+        return self.height <= 0.04 * min(film.shape)
 
     def is_peripheral(self, film: np.ndarray) -> bool:
         return bool(np.abs(self.corners.mean(axis=0) / film.shape[::-1] - 0.5).max() > 0.3)
@@ -197,12 +203,14 @@ def _lines_among_strokes(
             for each in _look_closer(picture, area, turned=area[3] > 1.5 * area[2])
             if (letters > 2 or each.sureness >= 0.5) and each.reads(letters, 0.7)
             if not (each.marker or each.is_part_of(markers))
-            if each.is_peripheral(film) or (each.reads(4, 0.8) and each.could_identify(film))
+            if (picture is strokes and each.is_small(film) and each.is_peripheral(film))
+            or (picture is film and each.reads(4, 0.8) and each.could_identify(film))
         ]
 
     # The words of a short name are often found apart. A few capitals alone belong to the side marker.
     words = found_in(strokes, 2)
-    named = any(text.istitle() and score >= 0.85 for each in words for text, score in each.readings)
+    sure = [text for each in words for text, score in each.readings if score >= 0.85]
+    named = any(text.istitle() and not text.isupper() for text in sure)
     return words if named or any(each.reads(4, 0.7) for each in words) else found_in(film, 4)
 
 
