@@ -6,6 +6,7 @@ from typing import Any
 from curate.errors import UsageError
 from curate.execution import open_executor
 from curate.models.devices import running_on
+from curate.models.embeddings import timm_name
 from curate.stages.audit.pipeline import run_audit
 from curate.stages.cards import write_card
 from curate.stages.shortcuts import ensure_shortcuts
@@ -39,7 +40,7 @@ def audit(
     curated = CuratedDataset(dataset)
     if predictions is None and (model is not None or not other_studies or not curated.settings.labels_only):
         curated.require_images("an audit with --model or --no-other-studies")
-        model = model or DEFAULT_MODEL
+        model = timm_name(model or DEFAULT_MODEL)
     with running_on(device, ray), curated.writing(), open_executor(jobs, ray) as executor:
         found = run_audit(
             curated,

@@ -26,9 +26,10 @@ def prune(
 ) -> dict[str, Any]:
     """Take rows out of a dataset, which later builds leave out too.
 
-    `images` takes those that the audit's image checks flagged, and of a group of copies keeps the one in
-    test, then the one of which most is known. `labels` takes so many of train's most doubted rows, and `list`
-    those in a table's `image_id` column. `revert` brings back every pruned row. The corpus is not needed.
+    `images` takes those that the audit's image checks flagged, except possible laterals. Of a group of
+    copies it keeps the one in test, then the one of which most is known. `labels` takes so many of train's
+    most doubted rows, and `list` those in a table's `image_id` column. `revert` brings back every pruned row.
+    The corpus is not needed.
     """
     if revert == (images or labels is not None or list is not None):
         raise UsageError(

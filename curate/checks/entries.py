@@ -56,7 +56,13 @@ def _blank(films: Films) -> Scores:
 COPY = ImageCheck("near_duplicate", "Near-duplicate of another image", None)
 IMAGE_CHECKS = (
     COPY,
-    ImageCheck("lateral", "Possibly a lateral, marked as frontal", lambda films: films.unusual("lateral")),
+    # It also flags frontal films with a lung whited out, and pruning those would drop the sickest patients.
+    ImageCheck(
+        "lateral",
+        "Possibly a lateral, marked as frontal",
+        lambda films: films.unusual("lateral"),
+        pruned=False,
+    ),
     ImageCheck("negative", "Negative (black and white swapped)", lambda films: films.unusual("negative")),
     ImageCheck("rotated", "Sideways or upside down", lambda films: films.unusual("rotated")),
     ImageCheck("blank", "Blank", _blank),

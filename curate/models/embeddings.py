@@ -103,6 +103,11 @@ class Backbone:
         return square
 
 
+def timm_name(name: str) -> str:
+    """On the Hub, timm's networks are named with `timm/` in front."""
+    return name.removeprefix("timm/")
+
+
 def at_unit_scale(features: np.ndarray) -> np.ndarray:
     """At unit scale any network's features fit half precision, however large or small they were."""
     vectors = features.astype(np.float64)

@@ -87,6 +87,8 @@ def test_the_guides_run_from_top_to_bottom(sample_data, cli, tmp_path, monkeypat
     assert (tmp_path / "comparison.html").exists()
     follow("build-your-own")
     write_readings(tmp_path / "curated" / "nih", tmp_path / "readings.csv")
+    kept = pd.read_parquet("curated/nih/ledger.parquet").query("status == 'kept'")
+    kept[["image_id"]].tail(1).to_csv("nih-selection.csv", index=False)
     follow("clean-labels")
     assert "dinov2-small" in (tmp_path / "curated" / "nih" / "README.md").read_text("utf-8")
     # Its last three commands need a DICOM export, which test_validation_study.py makes.

@@ -14,7 +14,8 @@ def prune(
     result: Result,
     dataset: Path = DATASET,
     images: bool = flag(
-        "--images", "Remove the images that the audit flagged. Among copies, the one in test stays."
+        "--images",
+        "Remove the images that the audit flagged, except possible laterals. Of copies, one stays.",
     ),
     labels: int | None = option("N", "Remove the N rows of train whose labels the audit doubts most."),
     list: Path | None = option("TABLE", "Remove the images in this table's image_id column."),

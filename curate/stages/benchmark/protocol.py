@@ -9,6 +9,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from curate.errors import UsageError
+from curate.models.embeddings import timm_name
 from curate.models.heads import C_VALUES
 from curate.models.schedule import Schedule
 from curate.resources import resource_folder
@@ -78,7 +79,7 @@ def load_protocol(
     except ValidationError as error:
         fault = error.errors()[0]
         raise UsageError(f"--{fault['loc'][0]}: {fault['msg']}; got {fault['input']!r}.") from None
-    protocol = protocol.model_copy(update={"models": tuple(dict.fromkeys(protocol.models))})
+    protocol = protocol.model_copy(update={"models": tuple(dict.fromkeys(map(timm_name, protocol.models)))})
     run = name + (f"-{protocol.size}px" if protocol.size != written.size else "")
     run += f"-{protocol.folds}-folds" if protocol.folds != written.folds else ""
     return name, run + ("-no-pretrained" if protocol.pretrained != written.pretrained else ""), protocol

@@ -69,6 +69,12 @@ class Chooser:
         self._take(odd["image_id"], odd["issue"], "the audit flagged it as " + odd["issue"])
         copies = self._surplus_copies(flags[flags["issue"] == COPY.name])
         self._take(copies.index.to_series(), COPY.name, "a copy of " + copies)
+        unsure = flags["issue"].isin([each.name for each in IMAGE_CHECKS if not each.pruned])
+        for issue, kept in flags[unsure & flags["image_id"].isin(self._left.index)].groupby("issue"):
+            self.warnings.append(
+                f"Images flagged as {issue} were kept ({len(kept):,}), because severe disease can look the "
+                "same. Select the faulty ones in `curate explore`, and prune them with --list."
+            )
 
     def doubted_labels(self, count: int) -> None:
         """From train alone: a test split without its hard cases would flatter every model.

@@ -226,3 +226,9 @@ def test_the_command_prints_an_estimate_a_summary_and_json(phantom_dataset, cli,
         words in outcome.stdout for words in ("Synthetic", "AUROC", "Few test patients", "Next: curate")
     )
     assert (tmp_path / cli(*command, "--json").json()["out"] / "results.csv").exists()
+
+
+def test_a_network_may_be_named_as_on_the_hub():
+    assert load_protocol("quick", "timm/resnet18.a1_in1k,resnet18.a1_in1k", True, None)[2].models == (
+        "resnet18.a1_in1k",
+    )

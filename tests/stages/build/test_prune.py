@@ -108,3 +108,15 @@ def test_of_two_copies_outside_test_the_one_of_which_more_is_known_stays(corpus,
     assert [row["image_id"] for row in curate.prune(dataset.folder, images=True, dry_run=True)["rows"]] == [
         bare
     ]
+
+
+def test_a_possible_lateral_is_left_for_a_person_to_judge(corpus, build):
+    dataset = build(corpus, balance="none")
+    lateral, negative = dataset.rows()["image_id"][:2]
+    flags = pd.DataFrame(
+        {"image_id": [lateral, negative], "issue": ["lateral", "negative"], "other_image_id": ""}
+    )
+    dataset.file_evidence(AuditSummary(rows=0, findings={}), depends_on=[], tables={"images": flags})
+    result = curate.prune(dataset.folder, images=True, dry_run=True)
+    assert [row["image_id"] for row in result["rows"]] == [negative]
+    assert "flagged as lateral were kept (1)" in result["warnings"][0]
