@@ -31,6 +31,8 @@ from curate.store.shards import IMAGES_PER_ROW_GROUP
 CACHE_VERSION = 2
 # Whole row groups, so that none is read twice.
 IMAGES_PER_PACK = 3 * IMAGES_PER_ROW_GROUP
+# Its features keep a cosine of 0.998 to those in fp32. Those of DINOv2-base fall as low as 0.79.
+_SOUND_IN_INT8 = "facebook/dinov2-small"
 
 
 class Encoder(Protocol):
@@ -54,7 +56,7 @@ class Backbone:
     seed: int = 34
     # None leaves it to this machine's hardware.
     bf16: bool | None = None
-    # Lets DINOv2 run in 8 bits on a CPU, where nothing has to repeat its features exactly.
+    # Lets DINOv2-small run in 8 bits on a CPU, where nothing has to repeat its features exactly.
     int8: bool = False
 
     @property
@@ -74,9 +76,7 @@ class Backbone:
 
     @property
     def _runs_in_int8(self) -> bool:
-        from curate.models import dinov2
-
-        return self.int8 and self.name in dinov2.ARCHITECTURES and choose_device().name == "cpu"
+        return self.int8 and self.name == _SOUND_IN_INT8 and choose_device().name == "cpu"
 
     def load(self) -> tuple[Any, Any]:
         """The network and its device. Call it early to fail before long work if the weights are missing."""

@@ -8,6 +8,7 @@ import pytest
 
 from curate.files import hash_values
 from curate.models import embeddings
+from curate.models.devices import running_on
 from curate.models.embeddings import Backbone, count_missing, embed, fill_cache, find_cached
 from curate.store.layout import Layout
 from tests.models.damages import DAMAGES
@@ -141,3 +142,9 @@ def test_eight_bit_features_are_close_to_full_precision_whatever_shares_their_ba
     exact, close = (each.encode(pngs).astype(float) for each in (full, quantised))
     assert full.key != quantised.key and (exact * close).mean(axis=1).min() > 0.98
     assert np.array_equal(quantised.encode(pngs[2:3])[0], close[2])
+
+
+def test_only_the_network_that_stays_accurate_runs_in_8_bits():
+    with running_on("cpu"):
+        keys = [Backbone(f"facebook/dinov2-{size}", int8=True).key for size in ("small", "base")]
+    assert [key.endswith("int8") for key in keys] == [True, False]
