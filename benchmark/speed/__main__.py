@@ -1,6 +1,7 @@
 """Run the speed measurements and print each beside its target: `python -m benchmark.speed [NAME...]`."""
 
 import pkgutil
+import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -24,10 +25,14 @@ def main(chosen: list[str]) -> None:
     names = [name for name in names if name != "harness" and not name.startswith("_")]
     if unknown := set(chosen) - set(names):
         raise SystemExit(f"No measurement is called {', '.join(unknown)}. Choose from {', '.join(names)}.")
-    for name in chosen or names:
-        print(name, flush=True)
-        for measured in import_module(f"benchmark.speed.{name}").measure():
-            print(describe(measured), flush=True)
+    if len(chosen) != 1:
+        # Each has a process of its own, since a command's peak memory starts from its parent's.
+        for name in chosen or names:
+            subprocess.run([sys.executable, "-m", __package__, name], check=True)
+        return
+    print(chosen[0], flush=True)
+    for measured in import_module(f"benchmark.speed.{chosen[0]}").measure():
+        print(describe(measured), flush=True)
 
 
 if __name__ == "__main__":
