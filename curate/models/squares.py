@@ -75,8 +75,11 @@ def store_squares(
     if not [path for path in leases.iterdir() if str(path) != lease.lock_file and _is_held(path)]:
         _remove_earlier_builds(folder, dataset)
     if missing:
+        # Threads share each shard's images, so that one shard keeps them all busy. Nodes take whole shards.
+        executor = executor or Threads()
+        across, within = (Threads(), executor) if isinstance(executor, Threads) else (executor, Threads())
         with progress_bar("Decoding", sum(shard.rows for shard, _ in missing)) as advance:
-            for count in (executor or Threads()).map(partial(_decode_shard, dataset, size), missing):
+            for count in across.map(partial(_decode_shard, dataset, size, within), missing):
                 advance(count)
     places = {
         image_id: (path, number)
@@ -104,12 +107,13 @@ def _remove_earlier_builds(folder: Path, dataset: CuratedDataset) -> None:
             path.unlink(missing_ok=True)
 
 
-def _decode_shard(dataset: CuratedDataset, size: int, unit: tuple[Shard, Path]) -> int:
+def _decode_shard(dataset: CuratedDataset, size: int, threads: Threads, unit: tuple[Shard, Path]) -> int:
     shard, path = unit
     image_ids = []
     with writing_cached(path) as file:
-        for image_id, png in dataset.images(None, [shard]):
+        stored = dataset.images(None, [shard])
+        for image_id, square in threads.map(lambda row: (row[0], decode_square(row[1], size)), stored):
             image_ids.append(image_id)
-            file.write(decode_square(png, size).tobytes())
+            file.write(square.tobytes())
     write_cached(path.with_suffix(".parquet"), pd.DataFrame({"image_id": image_ids}).to_parquet())
     return len(image_ids)
