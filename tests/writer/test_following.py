@@ -182,7 +182,7 @@ class Walk:
         )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_after_any_sequence_of_changes_every_decision_is_on_its_own_picture(tmp_path, seed):
     walk = Walk(tmp_path, seed)
     for _ in range(14):

@@ -20,6 +20,7 @@ def invert(folder):
         cv2.imwrite(str(path), 255 - cv2.imread(str(path), cv2.IMREAD_GRAYSCALE))
 
 
+@pytest.mark.slow
 def test_a_planted_site_shift_is_found_and_a_twin_site_raises_nothing(build_phantom, run):
     drawing = {"patients": 400, "size": 64}
     home, twin = build_phantom("home", seed=1, **drawing), build_phantom("twin", seed=2, **drawing)
