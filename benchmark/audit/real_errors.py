@@ -40,9 +40,13 @@ def build(work: Path, name: str, samples: list[str], **options: object) -> Path:
         shutil.copytree(sample_data() / sample / "images", source / "images", dirs_exist_ok=True)
     shutil.copy(bundled_file("Data_Entry_2017_v2020.csv.gz"), source)
     curate.build("chestxray14", source=source, out=work / name, findings="nih14", balance="none", **options)
-    for earlier in ("reviews", "evidence/review"):
-        shutil.rmtree(work / name / earlier, ignore_errors=True)
+    forget_readings(work / name)
     return work / name
+
+
+def forget_readings(folder: Path) -> None:
+    for earlier in ("reviews", "evidence/review"):
+        shutil.rmtree(folder / earlier, ignore_errors=True)
 
 
 def audited(folder: Path, panel: pd.DataFrame, **options: object) -> pd.DataFrame:
@@ -90,7 +94,7 @@ def estimated(folder: Path, table: pd.DataFrame, panel: pd.DataFrame) -> pd.Data
             scores = probe.from_images(opinions.components, targets, folds)[places, columns]
             results.append(scored.assign(labels=name, label=targets[places, columns] == 1, score=scores))
         curate.review_apply(folder, revert=True)
-        shutil.rmtree(folder / "reviews"), shutil.rmtree(folder / "evidence/review")
+        forget_readings(folder)
 
     def figures(rows: pd.DataFrame) -> pd.Series:
         aurocs = [roc_auc_score(each["present"], each["score"]) for _, each in rows.groupby("finding")]
@@ -107,12 +111,12 @@ def replay(folder: Path, table: pd.DataFrame, errors: pd.Series) -> str:
         population = Population(dataset)
         films = NextFilms(population, ROUND)
         # Only the panel's films have answers.
-        films = NextFilms(ROUND, films.labels.loc[errors.index], films.doubts.loc[errors.index], films.read)
+        films.labels, films.doubts = films.labels.loc[errors.index], films.doubts.loc[errors.index]
         drawn = [case.image_id for case in draw_sample(population, next_films=films).cases]
         table[table["Image ID"].str[:-4].isin(drawn)].to_csv(folder.parent / "readings.csv", index=False)
         curate.review_import(folder, folder.parent / "readings.csv")
     assert review_of(dataset).opinions["image_id"].nunique() == len(drawn) == ROUNDS * ROUND
-    shutil.rmtree(folder / "reviews"), shutil.rmtree(folder / "evidence/review")
+    forget_readings(folder)
     richer, most = (films.mean() / errors.mean() for films in (errors[drawn], errors.nlargest(len(drawn))))
     return f"--next: {richer:.2f} times the errors of random films; the best possible choice gives {most:.2f}"
 
