@@ -21,8 +21,8 @@ _UNLABELLED, _LABELLED = np.log(2), np.log(4)
 # However weak the second opinion, a typical positive is taken to be right two times in three, and a typical
 # negative four times in five. Otherwise every label of a rare finding, or of a common one, would be doubted.
 _TYPICAL_POSITIVE, _TYPICAL_NEGATIVE = logit(2 / 3), logit(1 / 5)
-# The penalties: readings soon set how often labels are wrong, and only many outweigh the second opinion.
-_LEVELS, _OWN_OPINION, _OTHER_FINDINGS, _IMAGE = 0.5, 30.0, 300.0, 1.0
+# The penalties: dozens of readings set how often labels are wrong, and only many outweigh the second opinion.
+_LEVELS, _OWN_OPINION, _OTHER_FINDINGS, _IMAGE = 2.0, 30.0, 300.0, 1.0
 # Readings that confirm fewer labels are too few, or are a list of errors. Either would discredit every label.
 FEWEST_CONFIRMED = 10
 
@@ -79,7 +79,8 @@ class ReaderModel:
             np.column_stack([self.opinions.logits[:, column], self.opinions.from_images[:, column]])
         )
         labels = np.nan_to_num(self.opinions.labels[:, column])
-        own = np.column_stack([np.ones(len(rows)), labels, opinion])
+        # Each label has its own level, so that confirming negatives does not discredit positives.
+        own = np.column_stack([1 - labels, labels, opinion])
         shared, shared_penalty = self._shared
         penalty = np.concatenate([[_LEVELS] * 2, [_OWN_OPINION] * 2, shared_penalty])
         features, folds = np.hstack([own[read], shared[read]]), rows["fold"].to_numpy()

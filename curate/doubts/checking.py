@@ -9,7 +9,7 @@ from curate.evidence.audit import AgainstReaders, Ranking
 from curate.measure.metrics import auroc_interval
 
 # With fewer, one film decides whether relabelling seems to help.
-FEWEST_READ, _FEWEST_WRONG = 30, 5
+_FEWEST_READ, _FEWEST_SEEN, _FEWEST_WRONG = 30, 10, 5
 # Queues take the most doubted labels, so the strata are narrower there.
 _STRATA = (0.5, 0.8, 0.95)
 # Keeps one read film from correcting a whole stratum.
@@ -40,6 +40,7 @@ def against_readers(model: ReaderModel, column: int, fitted: Fitted) -> AgainstR
     strata = _strata(labels, np.abs(labels - expit(model.unread_logits(column))))
     sizes = np.bincount(strata[known], minlength=strata.max() + 1)
     weights = sizes[strata[read]] / np.bincount(strata[read])[strata[read]]
+    enough = read.sum() >= _FEWEST_READ and seen.sum() >= _FEWEST_SEEN
     expected, low, high = _expected_wrong(fitted, labels, strata, model.patients)
     return AgainstReaders(
         read=int(read.sum()),
@@ -48,7 +49,7 @@ def against_readers(model: ReaderModel, column: int, fitted: Fitted) -> AgainstR
         wrong_if_estimated=int(still_wrong.sum()),
         seen_and_labelled=int((seen & given).sum()),
         seen_and_estimated=int((seen & estimated).sum()),
-        estimate_helps=bool(read.sum() >= FEWEST_READ and helps(np.ones(len(seen))) and helps(weights)),
+        estimate_helps=bool(enough and helps(np.ones(len(seen))) and helps(weights)),
         doubtful_positive=ranking(given),
         possibly_missed=ranking(~given),
         expected_wrong=expected,

@@ -108,3 +108,23 @@ def test_the_terminal_and_the_card_say_what_was_learnt_and_estimated(tmp_path, c
     assert "### Wrong labels, by simulated readers" in (ward / "README.md").read_text("utf-8")
     assert "Estimated labels, checked on read films" in cli("review", "apply", ward, "--estimate").stdout
     assert "**Some labels are estimates.**" in (ward / "README.md").read_text("utf-8")
+
+
+def test_two_rejected_positives_among_a_few_readings_leave_most_positives_believed(ward):
+    before = audited(ward, TRUTH)[1].loc["pleural_effusion"]
+    positive = before["given"] == 1
+    read = [*before.index[positive][:2], *before.index[~positive & ~before["wrong"]][::40]]
+    import_readings(ward, TRUTH[TRUTH["file"].str[:-4].isin(read)].assign(pleural_effusion=False))
+    result, after = audited(ward, TRUTH)
+    assert result["findings"]["pleural_effusion"]["readers"]["read"] == len(read) > 30
+    assert after.loc["pleural_effusion"].loc[positive, "flagged"].mean() < 0.5
+
+
+def test_readers_who_hardly_saw_a_finding_give_no_ground_for_relabelling_it(ward):
+    before = audited(ward, TRUTH)[1].loc["pleural_effusion"]
+    doubted = before[before["given"] == 1]["doubt"].nlargest(3).index
+    read = [*doubted, *before.index[(before["given"] == 0) & ~before["wrong"]][::30]]
+    import_readings(ward, TRUTH[TRUTH["file"].str[:-4].isin(read)].assign(pleural_effusion=False))
+    readers = audited(ward, TRUTH)[0]["findings"]["pleural_effusion"]["readers"]
+    assert readers["read"] > 30 and readers["wrong_if_estimated"] < readers["wrong"]
+    assert not readers["estimate_helps"]
