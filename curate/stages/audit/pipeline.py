@@ -114,9 +114,8 @@ def run_audit(
 def _unused_readings(readings: Readings, findings: dict[str, AuditedFinding], schema: Schema) -> list[str]:
     read = set(readings.stored["finding"])
     audited = [name for name, finding in findings.items() if finding.trust != "not_audited"]
-    if not (
-        unused := [schema.title(name) for name in audited if name in read and not findings[name].readers]
-    ):
+    unused = [schema.title(name) for name in audited if name in read and not findings[name].readers]
+    if not unused:
         return []
     return [
         f"The audit did not learn from the readings of {', '.join(unused)}. They confirm fewer than "

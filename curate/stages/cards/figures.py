@@ -18,7 +18,6 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 GREY, INK, GRID = "#B4BAC2", "#1F2328", "#E6E8EB"
 MARKERS = ("o", "s", "^", "D", "v", "P")
-HEATMAP = "cividis"
 _LINE = 0.17  # Inches for a line of a label.
 
 _STYLE = {

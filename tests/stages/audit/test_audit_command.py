@@ -89,6 +89,16 @@ def test_running_again_gives_the_same_result_and_leaves_the_data_whole(audited, 
     assert all(hash_file(folder / shard.path) == shard.sha256 for shard in audited["dataset"].shards())
 
 
+def test_cached_copies_name_the_same_images_after_an_earlier_row_is_pruned(audited, tmp_path, cli):
+    folder, ids = shutil.copytree(audited["dataset"].folder, tmp_path / "dataset"), audited["ids"]
+    assert ids["negative"] < ids["original"]
+    pd.DataFrame({"image_id": [ids["negative"]]}).to_csv(tmp_path / "list.csv", index=False)
+    assert cli("prune", folder, "--list", tmp_path / "list.csv").exit_code == 0
+    curate.audit(folder, model="pixels")
+    copies = CuratedDataset(folder).evidence(AuditSummary).table("images").query("issue == 'near_duplicate'")
+    assert set(copies["image_id"]) == {ids["original"], ids["copy"]}
+
+
 def test_a_networks_embeddings_are_computed_once(phantom_dataset, monkeypatch):
     folder = phantom_dataset()
     first = curate.audit(folder, model="test_resnet", pretrained=False)
