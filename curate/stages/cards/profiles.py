@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from curate.schema import SEXES, UNCERTAIN, Schema
+from curate.schema import SEXES, Schema
 from curate.stages.cards.census import AGE_BANDS, Census, Mask, ratio
 from curate.store import BuildSettings, Manifest
-from curate.vocabulary import is_paper, paper_schema
+from curate.vocabulary import is_paper
 
 PROFILES = Path(__file__).with_name("profiles.csv")
 SAMPLE_BELOW = 0.9
-_KEYS = ["recipe", "title", "uncertain", "view", "has_finding"]
+KEYS = ["recipe", "title", "uncertain", "view", "has_finding"]
 
 
 @dataclass(frozen=True)
@@ -69,25 +69,6 @@ def profile(title: str, census: Census, among: Mask) -> Profile:
     return Profile(title, {name: int(total) for name, total in counts.items()})
 
 
-def measure_profiles(recipe: str, title: str, table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """The rows of `profiles.csv` for one corpus's harmonised table."""
-    table = table[~table["excluded"].astype(bool)].assign(view=lambda rows: rows["view"].fillna("UNKNOWN"))
-    certain = ~table[list(paper_schema().names)].eq(UNCERTAIN).any(axis=1).to_numpy(bool)
-    cells = []
-    for policy in ("negative", "positive", "drop"):
-        rows = table[certain] if policy == "drop" else table
-        census = Census(rows, schema, policy)
-        has_finding = (paper_schema().targets(rows, policy) == 1).any(axis=1)
-        for view in sorted(census.rows["view"].unique()):
-            for wanted in (True, False):
-                counts = profile(title, census, census.where("view", view) & (has_finding == wanted)).counts
-                if counts["images"]:
-                    cells.append(
-                        dict(zip(_KEYS, (recipe, title, policy, view, wanted), strict=True)) | counts
-                    )
-    return pd.DataFrame(cells)
-
-
 @cache
 def reference_profiles(settings: BuildSettings, schema: Schema) -> dict[str, Profile]:
     """By recipe, the cohort that these settings take from each complete table, where they take any."""
@@ -97,7 +78,7 @@ def reference_profiles(settings: BuildSettings, schema: Schema) -> dict[str, Pro
     chosen = (cells["uncertain"] == settings.uncertain) & cells["view"].isin(settings.views)
     chosen &= cells["has_finding"] | (settings.cohort == "all")
     return {
-        recipe: Profile(title, {name: int(total) for name, total in group.drop(columns=_KEYS).sum().items()})
+        recipe: Profile(title, {name: int(total) for name, total in group.drop(columns=KEYS).sum().items()})
         for (recipe, title), group in cells[chosen].groupby(["recipe", "title"], sort=False)
     }
 
