@@ -12,6 +12,7 @@ from pyarrow import csv
 
 from curate.corpora.table_text import LONGEST_LINE
 from curate.errors import DataError
+from curate.execution import Threads
 
 Row = tuple[int, list[str]]
 """The number that a spreadsheet would show beside a row, and its cells."""
@@ -66,7 +67,7 @@ def as_lists(stretch: list[Rows], last: int) -> list[Row]:
     return sorted(listed)
 
 
-def parse(text: bytes, delimiter: str, width: int = 1, first: int = 1) -> list[Rows]:
+def parse(text: bytes, delimiter: str, width: int = 1) -> list[Rows]:
     """Rows that are not `width` cells wide are set aside by Arrow, and parsed again with their like."""
     others: dict[int, dict[int, str]] = defaultdict(dict)
 
@@ -91,34 +92,44 @@ def parse(text: bytes, delimiter: str, width: int = 1, first: int = 1) -> list[R
 
     usual = columns_of(text, width)
     stretch = [
-        Rows(first + np.array([*lines]), columns_of("\n".join([*lines.values(), ""]).encode(), other))
+        Rows(1 + np.array([*lines]), columns_of("\n".join([*lines.values(), ""]).encode(), other))
         for other, lines in others.items()
     ]
     if usual:
         aside = [position for lines in others.values() for position in lines]
-        stretch.append(Rows(first + np.delete(np.arange(len(usual[0]) + len(aside)), aside), usual))
+        stretch.append(Rows(1 + np.delete(np.arange(len(usual[0]) + len(aside)), aside), usual))
     return stretch
 
 
 def parse_strictly(blocks: Iterator[bytes], delimiter: str, width: int, label: str) -> Iterator[list[Rows]]:
-    """Arrow forgives a stray quotation mark by merging rows, so it is given only text whose marks pair up."""
+    """Arrow parses one block on a second thread, while this one checks the next."""
+    texts, before = _paired_texts(blocks, delimiter), 0
+    for stretch, is_paired in Threads().map(lambda text: (parse(text[0], delimiter, width), text[1]), texts):
+        if not is_paired:
+            raise DataError(
+                f"{label}, row {before + count(stretch)}: a quotation mark is unmatched, or the file is cut "
+                "short. Correct the row, or get the file again."
+            )
+        yield [Rows(before + rows.numbers, rows.columns) for rows in stretch]
+        before += count(stretch)
+
+
+def _paired_texts(blocks: Iterator[bytes], delimiter: str) -> Iterator[tuple[bytes, bool]]:
+    """Arrow forgives a stray quotation mark by merging rows, so the text ends at one, marked False."""
     # A mark opens a cell that another closes, or stands inside a cell as it does in `5" nodule`.
     inside = rb"[^%b\r\n]" % delimiter.encode()
     paired = re.compile(rb'(?:[^"]++|(?<=%b)"|%b"(?!%b))*+' % (inside, _OPEN_CELL, inside))
-    text, sound, first = b"", 0, 1
+    text, sound = b"", 0
     for block in blocks:
         text += block
         sound = paired.match(text, sound).end()  # type: ignore[union-attr]
         if sound == len(text):
-            yield (stretch := parse(text, delimiter, width, first))
-            text, sound, first = b"", 0, first + count(stretch)
+            yield text, True
+            text, sound = b"", 0
         elif len(text) - sound > LONGEST_LINE or not re.fullmatch(_OPEN_CELL, text[sound:]):
             break
     if text:
-        raise DataError(
-            f"{label}, row {first - 1 + count(parse(text[:sound] + b'x', delimiter, width))}: a quotation "
-            "mark is unmatched, or the file is cut short. Correct the row, or get the file again."
-        )
+        yield text[:sound] + b"x", False
 
 
 def count(stretch: list[Rows]) -> int:

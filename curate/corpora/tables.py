@@ -24,6 +24,7 @@ from curate.corpora.grids import Grid, delimited_grid, json_lines_grid, workbook
 from curate.corpora.rows import Rows
 from curate.corpora.table_text import OPENERS, unpacked
 from curate.errors import DataError, UsageError
+from curate.execution import Threads
 from curate.images.source import SourceFile
 from curate.vocabulary import word_key
 
@@ -186,11 +187,10 @@ def _number_text(number: float | None) -> str:
 
 
 def _frame(columns: dict[str, pa.ChunkedArray], numbers: np.ndarray) -> pd.DataFrame:
-    """Empties `columns` as it goes, so that only one column is ever held twice."""
-    trimmed = {
-        key: pd.array(pc.utf8_trim_whitespace(columns.pop(key).combine_chunks()), dtype="str")
-        for key in list(columns)
-    }
+    """Empties `columns` as it goes, so that only two columns are ever held twice."""
+    keys = list(columns)
+    cells = Threads(2).map(lambda key: pc.utf8_trim_whitespace(columns.pop(key).combine_chunks()), keys)
+    trimmed = {key: pd.array(column, dtype="str") for key, column in zip(keys, cells, strict=True)}
     return pd.DataFrame(trimmed, index=pd.Index(numbers, dtype="int64"))
 
 
