@@ -1,6 +1,7 @@
 """Checking what a curated folder stores against its checksums, at little cost. Caches use `cache_files`."""
 
 import json
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +12,8 @@ from curate.files import hash_file, hash_values
 from curate.store.layout import Layout
 
 _SEAL = "checksum"
-# A smaller file is hashed sooner than it is remembered.
-_WORTH_REMEMBERING = 2**20
+# A smaller file is hashed sooner than it is remembered, or than its times settle.
+_WORTH_REMEMBERING, _WORTH_WAITING = 2**20, 2**27
 # A file written again within one tick of the clock keeps its times.
 _SETTLED_NS = 10**8
 
@@ -23,23 +24,27 @@ class Damaged(DataError):
 
 def is_intact(path: Path, sha256: str, layout: Layout) -> bool:
     """A large file that passed is not read again until the system says that it was touched."""
-    if not path.is_file():
-        return False
+    return path.is_file() and (
+        _marker(path.stat(), sha256, layout).exists() or remembered_hash(path, layout) == sha256
+    )
+
+
+def remembered_hash(path: Path, layout: Layout) -> str:
+    """A file's SHA-256, which `is_intact` then need not compute again."""
     status = path.stat()
-    if status.st_size < _WORTH_REMEMBERING:
-        return hash_file(path) == sha256
-    stamp = hash_values(sha256, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    passed = layout.cache("intact") / stamp[:32]
-    if passed.exists():
-        return True
-    settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
-    if hash_file(path) != sha256:
-        return False
-    if settled and layout.private.is_dir():
+    if status.st_size >= _WORTH_WAITING and time.time_ns() - status.st_ctime_ns <= _SETTLED_NS:
+        time.sleep(_SETTLED_NS / 1e9)
+    settled, sha256 = time.time_ns() - status.st_ctime_ns > _SETTLED_NS, hash_file(path)
+    if settled and status.st_size >= _WORTH_REMEMBERING and layout.private.is_dir():
         with suppress(OSError):  # A read-only folder is checked each time.
-            passed.parent.mkdir(parents=True, exist_ok=True)
-            passed.touch()
-    return True
+            (marker := _marker(status, sha256, layout)).parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
+    return sha256
+
+
+def _marker(status: os.stat_result, sha256: str, layout: Layout) -> Path:
+    stamp = hash_values(sha256, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return layout.cache("intact") / stamp[:32]
 
 
 def seal(content: bytes) -> bytes:

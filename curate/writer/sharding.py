@@ -12,7 +12,7 @@ from curate.files import hash_file, hash_values, move_durably
 from curate.progress import progress_bar
 from curate.schema import FILE_FACTS, LEDGER_COLUMNS, SPLITS, Schema, Status
 from curate.store import Shard
-from curate.store.checksums import is_intact
+from curate.store.checksums import is_intact, remembered_hash
 from curate.store.layout import Layout
 from curate.store.shards import shard_path, to_table, write_shard
 from curate.writer.fingerprint import hash_rows
@@ -62,7 +62,7 @@ def write_shards(
         path = layout.root / name
         found = hash_file(path) if path.exists() else None
         write_shard(path, to_table(part[columns]), schema.names, images.load if images else None)
-        checksum = hash_file(path)
+        checksum = remembered_hash(path, layout)
         if found not in (None, checksum) or (before and is_the_same and before.path != name):
             # `load_dataset` may have cached the damaged rows under a name that was used before.
             unused = hash_values(content, found, before and before.path)

@@ -175,3 +175,17 @@ def test_a_large_file_is_hashed_once_until_it_is_touched(tmp_path, monkeypatch):
     assert [checksums.is_intact(path, right, layout) for _ in range(3)] == [True] * 3 and len(hashed) == 1
     change_a_bit(path, random.Random(0))
     assert not checksums.is_intact(path, right, layout)
+
+
+def test_a_large_file_that_was_just_written_and_hashed_is_not_read_again(tmp_path, monkeypatch):
+    layout, path = Layout(tmp_path), tmp_path / "shard"
+    layout.private.mkdir()
+    with path.open("wb") as file:
+        file.truncate(2**27)
+    right = checksums.remembered_hash(path, layout)
+    with monkeypatch.context() as unreadable:
+        unreadable.delattr(checksums, "hash_file")
+        assert checksums.is_intact(path, right, layout)
+    with path.open("r+b") as file:
+        file.write(b"x")
+    assert not checksums.is_intact(path, right, layout)
