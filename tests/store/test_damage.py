@@ -15,6 +15,8 @@ from curate.stages.review import simulate_readers
 from curate.store import CuratedDataset, checksums
 from curate.store.layout import Layout
 
+pytestmark = pytest.mark.slow
+
 
 def cut_short(path, rng):
     path.write_bytes(path.read_bytes()[: rng.randrange(path.stat().st_size)])

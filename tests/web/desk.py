@@ -24,12 +24,7 @@ MOST_TABS = 150
 # Zero once the target has the focus, and otherwise the direction in which it lies.
 WAY_TO = """(target) => (target.control ?? target) === document.activeElement ? 0
     : target.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1"""
-
-
-def on_each_device(quick, devices=DEVICES):
-    """Run a test once for each `device`. The fast suite has only the `quick` one."""
-    cases = [pytest.param(each, marks=[] if each == quick else pytest.mark.slow) for each in devices]
-    return pytest.mark.parametrize("device", cases)
+on_each_device = pytest.mark.parametrize("device", DEVICES)
 
 
 @contextmanager

@@ -21,6 +21,8 @@ from curate.stages.cards.sources import Sources
 from curate.store import CuratedDataset
 from curate.vocabulary import paper_schema
 
+pytestmark = pytest.mark.slow
+
 COMMON = [f"sign_{letter}" for letter in "abcdefghijklmnopqr"]
 RARE = [f"oddity_{number}" for number in range(181)]
 

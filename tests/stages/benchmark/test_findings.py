@@ -12,6 +12,8 @@ from curate.models.embeddings import Backbone
 from curate.phantoms import draw_corpus
 from curate.stages.benchmark import load_protocol
 
+pytestmark = pytest.mark.slow
+
 PAPER = load_protocol("paper", None, True, None)[2]
 
 
@@ -20,7 +22,6 @@ def invert(folder):
         cv2.imwrite(str(path), 255 - cv2.imread(str(path), cv2.IMREAD_GRAYSCALE))
 
 
-@pytest.mark.slow
 def test_a_planted_site_shift_is_found_and_a_twin_site_raises_nothing(build_phantom, run):
     drawing = {"patients": 400, "size": 64}
     home, twin = build_phantom("home", seed=1, **drawing), build_phantom("twin", seed=2, **drawing)
@@ -45,7 +46,6 @@ def small_phantom(tmp_path_factory):
     return root / "small"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("model", PAPER.models)
 def test_each_of_the_seven_trains_and_its_loss_falls(model, small_phantom, run, write_protocol, tmp_path):
     dataset = shutil.copytree(small_phantom, tmp_path / "small")
@@ -71,7 +71,6 @@ def resnet50():
         pytest.skip("needs ResNet-50's pretrained weights")
 
 
-@pytest.mark.slow
 def test_the_source_classifier_tells_two_real_hospitals_apart(
     sample_data, resnet50, run, write_protocol, tmp_path
 ):

@@ -14,6 +14,8 @@ from curate.stages.benchmark import load_protocol
 from curate.stages.benchmark.participants import Participant
 from curate.store import CuratedDataset
 
+pytestmark = pytest.mark.slow
+
 
 def fail(*arguments, **options):
     raise AssertionError("this work should not have been needed")

@@ -19,6 +19,8 @@ from tests.stages.explore.conftest import app_for, client_of, ids, shown
 from tests.stages.review.clinic import read_csv
 from tests.web.desk import PHONE, SMALL_PHONE, on_each_device
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def visit(practice, desk, link_to):
@@ -90,7 +92,7 @@ def exploring(folder, monkeypatch):
         thread.join()
 
 
-@on_each_device("keyboard")
+@on_each_device
 def test_a_view_and_a_selection_outlast_a_restart_and_an_old_token_reads_nothing(practice, desk, monkeypatch):
     with exploring(practice, monkeypatch) as first:
         tab = desk(first)
@@ -120,7 +122,7 @@ def test_a_view_and_a_selection_outlast_a_restart_and_an_old_token_reads_nothing
     assert not EarlierLinks(practice).admits(old, ("127.0.0.1", 0))
 
 
-@on_each_device("mouse")
+@on_each_device
 def test_one_findings_errors_come_in_both_directions_and_a_missing_column_is_named(visit):
     tab = visit("#finding=pneumonia")
     pick(tab, "Order", "error:mine")
@@ -132,14 +134,14 @@ def test_one_findings_errors_come_in_both_directions_and_a_missing_column_is_nam
     assert "no probability for No Finding, so the images are in order of ID" in tab.text("notices")
 
 
-@on_each_device("touch")
+@on_each_device
 def test_unticking_the_last_status_leaves_none(visit):
     tab = visit()
     assert tick(tab, "status", "Kept") == [] and tab.text("problem") == ""
     assert tick(tab, "status", "Other view") == ["film69"]
 
 
-@on_each_device("mouse")
+@on_each_device
 def test_the_selection_and_another_study_leave_the_view_and_the_place(visit):
     tab = visit("#finding=no_finding")
     film(tab, "film00", "select")
@@ -159,7 +161,7 @@ def test_the_selection_and_another_study_leave_the_view_and_the_place(visit):
     assert tab.text("image-id") == view[4]
 
 
-@on_each_device(None)
+@on_each_device
 def test_a_running_page_says_that_its_selection_was_pruned(own_copy, visit, tmp_path):
     tab = visit(folder=own_copy)
     film(tab, "film01", "select")
@@ -172,7 +174,7 @@ def test_a_running_page_says_that_its_selection_was_pruned(own_copy, visit, tmp_
     assert shown(tab) == ["film01"] and tab.page.text_content(".card .badge.status") == "Pruned"
 
 
-@on_each_device("touch")
+@on_each_device
 def test_select_all_among_copies_leaves_one_of_each(visit, tmp_path):
     tab = visit("#order=copies")
     tab.use("selectAll")
@@ -188,7 +190,7 @@ def test_select_all_among_copies_leaves_one_of_each(visit, tmp_path):
     assert tab.text("selected") == "2 selected"
 
 
-@on_each_device("keyboard")
+@on_each_device
 def test_search_finds_labels_and_files_acts_at_once_and_a_wrong_link_is_explained(practice, visit, device):
     def search(words):
         tab.use(tab.page.locator("#search"), key="/")
@@ -211,7 +213,7 @@ def test_search_finds_labels_and_files_acts_at_once_and_a_wrong_link_is_explaine
     assert tab.text("selected") == "10 selected"
 
 
-@on_each_device("keyboard")
+@on_each_device
 def test_doubts_are_marked_where_the_audit_is_weak(own_copy, visit, tmp_path):
     image_ids = CuratedDataset(own_copy).rows()["image_id"]
     guesses = {"image_id": image_ids, "pneumonia": np.random.default_rng(0).random(len(image_ids))}
@@ -226,10 +228,8 @@ def test_doubts_are_marked_where_the_audit_is_weak(own_copy, visit, tmp_path):
     tab.page.wait_for_selector("#about td:has-text('audit weak')")
 
 
-@on_each_device("touch")
-@pytest.mark.parametrize(
-    "viewport", [SMALL_PHONE, pytest.param(PHONE, marks=pytest.mark.slow)], ids=["320", "390"]
-)
+@on_each_device
+@pytest.mark.parametrize("viewport", [SMALL_PHONE, PHONE], ids=["320", "390"])
 def test_on_a_phone_a_film_fits_and_the_drawer_closes_without_opening_one(visit, viewport, device):
     tab = visit("#order=doubt", viewport=viewport)
     page = tab.page

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pandas as pd
+import pytest
 
 import curate
 from curate.readings.stored import stored_readings
@@ -11,6 +12,8 @@ from curate.store import CuratedDataset
 from tests.stages.review.clinic import answers, app_for, draw, read, read_csv, standing, stored, write_noise
 from tests.stages.review.ward import NAMES
 from tests.web.desk import IDLE, SMALL_LAPTOP, SMALL_PHONE, on_each_device
+
+pytestmark = pytest.mark.slow
 
 
 def remarks(folder):
@@ -36,7 +39,7 @@ def look_closer(reader):
         reader.drag([150], [120], [90])
 
 
-@on_each_device("touch")
+@on_each_device
 def test_remarks_after_a_verdict_are_for_the_film_just_judged(clinic, sit):
     reader = sit()
     reader.use("agree")
@@ -52,7 +55,7 @@ def test_remarks_after_a_verdict_are_for_the_film_just_judged(clinic, sit):
     assert remarks(clinic) == [("agree", "low", "rotated"), ("unsure", None, ""), ("agree", "high", "")]
 
 
-@on_each_device(None, ["mouse", "touch"])
+@pytest.mark.parametrize("device", ["mouse", "touch"])
 def test_on_a_phone_the_help_and_each_cases_labels_start_in_view(sit):
     reader = sit(viewport=SMALL_PHONE)
     reader.use("agree", "low", reader.page.locator("#note"), "agree")
@@ -61,7 +64,7 @@ def test_on_a_phone_the_help_and_each_cases_labels_start_in_view(sit):
     assert reader.page.locator("#help-title").bounding_box()["y"] > 0
 
 
-@on_each_device("keyboard")
+@on_each_device
 def test_a_confidence_goes_with_the_verdict_that_it_was_given_beside(clinic, sit):
     reader = sit()
     reader.use("agree", "high")
@@ -102,7 +105,7 @@ def test_a_confidence_key_follows_the_readers_habit_and_waits_for_a_slow_save(cl
     assert remarks(clinic)[4:] == [("agree", "high", "")]
 
 
-@on_each_device("mouse")
+@on_each_device
 def test_typing_is_never_a_command(clinic, sit, device):
     """The words come from keys on every device, as on a tablet that has a keyboard."""
     reader = sit()
@@ -130,7 +133,7 @@ def test_typing_is_never_a_command(clinic, sit, device):
     assert stored(clinic) == [] and not reader.page.locator("#remarks [aria-pressed=true]").count()
 
 
-@on_each_device("keyboard")
+@on_each_device
 def test_findings_named_in_words_are_never_stored_as_absent(clinic, sit, device):
     reader = sit()
     go_to(reader, clinic, "pleural_effusion")
@@ -161,7 +164,7 @@ def test_findings_named_in_words_are_never_stored_as_absent(clinic, sit, device)
     assert answers(clinic) == [] and "Name only what you see" in reader.text("problem")
 
 
-@on_each_device("touch")
+@on_each_device
 def test_no_message_moves_a_button_and_a_hung_server_shows_as_saving(clinic, sit, device):
     reader, held = sit(viewport=SMALL_PHONE if device == "touch" else SMALL_LAPTOP), []
 
@@ -185,7 +188,7 @@ def test_no_message_moves_a_button_and_a_hung_server_shows_as_saving(clinic, sit
     assert answers(clinic) == ["unsure"]
 
 
-@on_each_device("mouse")
+@on_each_device
 def test_an_image_that_did_not_arrive_is_tried_again_and_is_not_unreadable(clinic, sit):
     reader = sit()
     reader.page.route("**/image", lambda route: route.abort())
@@ -199,7 +202,7 @@ def test_an_image_that_did_not_arrive_is_tried_again_and_is_not_unreadable(clini
     assert [(verdict.answer, verdict.width) for verdict in stored(clinic)] == [("agree", 96)]
 
 
-@on_each_device("keyboard")
+@on_each_device
 def test_undo_takes_back_a_late_confidence_and_leaves_the_verdict(clinic, sit):
     reader = sit()
     reader.use("agree", "unsure")
@@ -211,7 +214,7 @@ def test_undo_takes_back_a_late_confidence_and_leaves_the_verdict(clinic, sit):
     assert remarks(clinic) == [("agree", None, ""), ("unsure", None, "")]
 
 
-@on_each_device("mouse")
+@on_each_device
 def test_a_pack_names_each_save_anew_and_remembers_its_reader(clinic, desk, tmp_path):
     curate.review_export(clinic, out=tmp_path / "pack", per_finding=1, per_queue=0, reports=False)
     reader = desk((tmp_path / "pack" / "index.html").as_uri())
@@ -228,7 +231,7 @@ def test_a_pack_names_each_save_anew_and_remembers_its_reader(clinic, desk, tmp_
     assert len(json.loads((tmp_path / "second.json").read_bytes())["journal"]["verdicts"]) == 2
 
 
-@on_each_device("touch")
+@on_each_device
 def test_a_reader_goes_through_their_conflicts_on_the_page_and_in_a_pack(clinic, desk, link_to, tmp_path):
     sample = draw(clinic, 1, 0)
     images = [case.image_id for case in sample.cases]
@@ -247,7 +250,7 @@ def test_a_reader_goes_through_their_conflicts_on_the_page_and_in_a_pack(clinic,
     assert {row["image_id"] for row in curate.review_apply(clinic, dry_run=True)["conflicts"]} == {images[4]}
 
 
-@on_each_device(None)
+@on_each_device
 def test_marked_findings_come_back_from_a_table_and_an_import_counts_cases(clinic, desk, cli, tmp_path):
     curate.review_export(clinic, out=tmp_path / "pack", reader="A", per_finding=1, per_queue=0, reports=False)
     fresh = shutil.copytree(clinic, tmp_path / "fresh")

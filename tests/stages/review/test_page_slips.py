@@ -10,6 +10,8 @@ from curate.readings.records import ReportCheck, Undo
 from tests.stages.review.clinic import answers, draw, standing, stored
 from tests.web.desk import TABLET
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["served", "pack"])
 def either(request, clinic, sit, desk, tmp_path):

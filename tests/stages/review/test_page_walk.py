@@ -11,6 +11,8 @@ from curate.store import CuratedDataset
 from tests.stages.review.clinic import draw, stored
 from tests.web.desk import IDLE
 
+pytestmark = pytest.mark.slow
+
 KEYS = [*"aaauuxdlmhhzvjt1123", "Enter", "Escape", "Escape", "ArrowLeft", "ArrowRight"]
 ACTIONS = [*["agree", "unsure", "low", "high"] * 2, "disagree", "undo", "previous", "confirm", "cancel", "2"]
 TARGETS = [*(f"[data-action='{action}']" for action in ACTIONS), "#note", "#stage"]
@@ -74,7 +76,7 @@ def answers_of(held):
 
 @pytest.mark.parametrize(
     ("seed", "steps", "taps"),
-    [(0, 80, True), *(pytest.param(seed, 120, seed < 3, marks=pytest.mark.slow) for seed in range(1, 5))],
+    [(0, 80, True), *((seed, 120, seed < 3) for seed in range(1, 5))],
 )
 def test_what_is_stored_is_what_the_page_shows_after_every_move(clinic, sit, seed, steps, taps):
     reader, chance, faults = sit(reports=bool(seed % 2), touch=taps), random.Random(seed), []

@@ -9,6 +9,8 @@ from curate import CurateError, UsageError
 from tests.stages.share.client import Client, upload
 from tests.stages.share.loopback import HANG_UP, READ_TOKEN, REPO_ID, Fault, Reply, Repository, refusal
 
+pytestmark = pytest.mark.slow
+
 COMMIT = "POST .*/commit/"
 UNAVAILABLE = Reply(503, b"<html>Service Unavailable</html>")
 
